@@ -1,0 +1,3 @@
+module github.com/bucketline/bucketline/tools/buf
+
+go 1.26.8
