@@ -58,3 +58,11 @@ func TestTheSeedDecides(t *testing.T) {
 		t.Error("two seeds give the same events")
 	}
 }
+
+func TestCloudTrailRecordsAreJSON(t *testing.T) {
+	for id := range 100 {
+		if record := corpus.AppendCloudTrail(nil, 1, id); !json.Valid(record) || bytes.Contains(record, []byte("%!")) {
+			t.Fatalf("record %d is %s", id, record)
+		}
+	}
+}

@@ -1,0 +1,45 @@
+# Everything here needs only Go, apart from bench, which also needs micromamba.
+export CGO_ENABLED := 0
+
+BUF := go tool -modfile=tools/buf/go.mod buf
+LINT := go tool -modfile=tools/lint/go.mod golangci-lint
+FUZZTIME ?= 30s
+
+.PHONY: build test demo bench generate lint fuzz s3server
+
+build:
+	go build -o bin/ ./cmd/bucketline
+
+# -count=1, since Go's test cache cannot see the binary that some tests run.
+test: build s3server
+	go test -count=1 ./...
+
+demo:
+	@go run ./cmd/demo
+
+# make bench ARGS="-cases filter,small -rounds 1"
+bench:
+	go build -o bin/ ./cmd/bench
+	bin/bench $(ARGS)
+
+generate:
+	$(BUF) generate
+	$(if $(wildcard cmd/docgen),go run ./cmd/docgen)
+
+lint:
+	$(BUF) lint
+	go vet ./...
+	$(LINT) run --allow-serial-runners ./...
+
+# Go fuzzes one target at a time.
+fuzz:
+	@set -e; for package in $$(go list ./...); do \
+		for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
+			echo "$$package $$target"; \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+# The tests' S3 server. Its first build takes minutes, which no test should wait for.
+s3server:
+	go tool -modfile=tools/s3server/go.mod -n versitygw >/dev/null
