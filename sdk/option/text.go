@@ -59,6 +59,9 @@ func (t *Text) UnmarshalText(s []byte) (err error) {
 	return err
 }
 
+// JSONSchema describes a text with placeholders.
+func (Text) JSONSchema() string { return `{"type":"string","format":"` + FormatText + `"}` }
+
 // Placeholders lists the placeholders in order, repeats included.
 func (t Text) Placeholders() []string {
 	var all []string

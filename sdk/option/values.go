@@ -1,6 +1,7 @@
 package option
 
 import (
+	"encoding/json"
 	"slices"
 )
 
@@ -12,6 +13,7 @@ const (
 	FormatDuration = "time-span" // JSON Schema's own "duration" is ISO 8601
 	FormatSize     = "byte-size"
 	FormatTime     = "timestamp"
+	FormatText     = "template"
 )
 
 // A Secret is a credential. It prints, logs and marshals as [secret]; string(s)
@@ -47,6 +49,32 @@ func (List[T]) isList() {}
 type Ordered[V any] []Pair[V]
 
 func (Ordered[V]) isOrdered() {}
+
+// Get returns the value of a key, and whether there is one.
+func (o Ordered[V]) Get(key string) (value V, found bool) {
+	for _, pair := range o {
+		if pair.Key == key {
+			return pair.Value, true
+		}
+	}
+	return value, false
+}
+
+// MarshalJSON returns a JSON object with the keys in order.
+func (o Ordered[V]) MarshalJSON() ([]byte, error) {
+	text := []byte{'{'}
+	for i, pair := range o {
+		value, err := json.Marshal(pair.Value)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = append(append(appendQuoted(text, pair.Key), ':'), value...)
+	}
+	return append(text, '}'), nil
+}
 
 // A Pair is one entry of an [Ordered] map.
 type Pair[V any] struct {
