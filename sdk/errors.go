@@ -22,6 +22,8 @@ const (
 	ErrDenied Class = "not allowed"
 	// ErrExists is a key that holds someone else's object.
 	ErrExists Class = "already exists"
+	// ErrUnsupported is a call that the plugin does not offer.
+	ErrUnsupported Class = "not supported"
 )
 
 func (c Class) Error() string { return string(c) }

@@ -3,7 +3,7 @@ package sdk
 import (
 	"context"
 
-	pluginv1 "github.com/bucketline/bucketline/proto/bucketline/plugin/v1"
+	"github.com/bucketline/bucketline/sdk/option"
 )
 
 // A Plugin describes a plugin to [Serve]. It has an input, an output or both.
@@ -25,7 +25,7 @@ type Input struct{ role }
 // [ObjectOutput], [StreamOutput] or [EventOutput].
 type Output struct {
 	role
-	kind    pluginv1.SinkKind
+	kind    SinkKind
 	deletes bool
 }
 
@@ -38,29 +38,70 @@ func SourceInput[Config any, S Source](open func(context.Context, Config) (S, er
 
 // StagedOutput declares a store that delivers named objects exactly once.
 func StagedOutput[Config any, S Stager](open func(context.Context, Config) (S, error)) *Output {
-	return newOutput(pluginv1.SinkKind_SINK_KIND_STAGED, open)
+	return newOutput(KindStaged, open)
 }
 
 // ObjectOutput declares a store that delivers named objects at least once.
 func ObjectOutput[Config any, W Writer](open func(context.Context, Config) (W, error)) *Output {
-	return newOutput(pluginv1.SinkKind_SINK_KIND_OBJECTS, open)
+	return newOutput(KindObjects, open)
 }
 
 // StreamOutput declares a service that takes small, unnamed bodies of framed events.
 func StreamOutput[Config any, W Writer](open func(context.Context, Config) (W, error)) *Output {
-	return newOutput(pluginv1.SinkKind_SINK_KIND_STREAM, open)
+	return newOutput(KindStream, open)
 }
 
 // EventOutput declares a service that takes separate events.
 func EventOutput[Config any, S Sender](open func(context.Context, Config) (S, error)) *Output {
-	return newOutput(pluginv1.SinkKind_SINK_KIND_EVENTS, open)
+	return newOutput(KindEvents, open)
 }
 
-func newOutput[Config, S any](kind pluginv1.SinkKind, open func(context.Context, Config) (S, error)) *Output {
-	_, deletes := any(*new(S)).(Deleter)
+func newOutput[Config, S any](kind SinkKind, open func(context.Context, Config) (S, error)) *Output {
+	var sink S
+	_, deletes := any(sink).(Deleter)
 	return &Output{role: newRole(open), kind: kind, deletes: deletes}
 }
 
-type role struct{}
+// A role hides the types of a config struct and of what it opens.
+type role struct {
+	schema func() []byte
+	open   func(ctx context.Context, options []byte) (*opened, error)
+}
 
-func newRole[Config, T any](func(context.Context, Config) (T, error)) role { return role{} }
+// opened holds a source or a sink as each interface that it meets. The rest are nil.
+type opened struct {
+	source    Source
+	stater    Stater
+	stager    Stager
+	writer    Writer
+	sender    Sender
+	deleter   Deleter
+	locator   Locator
+	templater Templater
+}
+
+func newRole[Config, T any](open func(context.Context, Config) (T, error)) role {
+	return role{
+		schema: option.Schema[Config],
+		open: func(ctx context.Context, options []byte) (*opened, error) {
+			config, err := option.Decode[Config](options)
+			if err != nil {
+				return nil, err
+			}
+			value, err := open(ctx, config)
+			if err != nil {
+				return nil, err
+			}
+			var o opened
+			o.source, _ = any(value).(Source)
+			o.stater, _ = any(value).(Stater)
+			o.stager, _ = any(value).(Stager)
+			o.writer, _ = any(value).(Writer)
+			o.sender, _ = any(value).(Sender)
+			o.deleter, _ = any(value).(Deleter)
+			o.locator, _ = any(value).(Locator)
+			o.templater, _ = any(value).(Templater)
+			return &o, nil
+		},
+	}
+}
