@@ -1,0 +1,132 @@
+// Package encode turns framed events into an object's final bytes, through an
+// output's preprocessors.
+package encode
+
+import (
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/bucketline/bucketline/sdk/option"
+)
+
+// Options is one preprocessor of an output.
+type Options struct {
+	option.OneOf
+	Gzip   *Gzip     `json:"gzip" doc:"Compress with gzip, as one member."`
+	Zstd   *Zstd     `json:"zstd" doc:"Compress with Zstandard, as one frame."`
+	Base64 *struct{} `json:"base64" doc:"Decode each event's value from base64, and write the bytes unframed."`
+}
+
+// Limits bounds what one [Writer] may use.
+type Limits struct {
+	Memory  int64
+	TempDir string
+}
+
+// A Writer encodes one body. It ends with one call of either Close or Abort, and
+// neither closes the underlying writer.
+type Writer interface {
+	io.WriteCloser
+	// Abort drops the body. It waits for writes that are under way, so make the
+	// underlying writer fail first if it can block.
+	Abort()
+}
+
+// A Chain is an output's preprocessors. It is safe for concurrent use, and its
+// writers share their compressors and buffers.
+type Chain struct {
+	filters []filter
+	base64  bool
+}
+
+// A filter is a preprocessor that works on the bytes of a whole body.
+type filter struct {
+	newWriter func(io.Writer, Limits) Writer
+	// ending, contentType and contentEncoding describe what the filter writes.
+	ending, contentType, contentEncoding string
+}
+
+// New checks the order of the steps. An error's path starts with a step's index.
+func New(steps []Options) (*Chain, error) {
+	c := new(Chain)
+	for i, step := range steps {
+		switch {
+		case step.Gzip != nil:
+			c.filters = append(c.filters, filter{newGzipCodec(*step.Gzip).newWriter, ".gz", "application/gzip", "gzip"})
+		case step.Zstd != nil:
+			c.filters = append(c.filters, filter{newZstdCodec(*step.Zstd).newWriter, ".zst", "application/zstd", "zstd"})
+		case i > 0:
+			return nil, option.Errorf(strconv.Itoa(i), "this preprocessor works on events, so it must be the first")
+		case step.Base64 != nil:
+			c.base64 = true
+		}
+	}
+	return c, nil
+}
+
+// Base64 reports whether each event's value must pass through [AppendBase64Decoded]
+// before it is written. That is left to the caller, who can reject a bad one alone.
+func (c *Chain) Base64() bool { return c.base64 }
+
+// A Format describes a body.
+type Format struct {
+	// Ending is what a file's name would end in, such as ".jsonl.gz".
+	Ending      string
+	ContentType string
+	// ContentEncoding names the compressions, where ContentType is what lies under them.
+	ContentEncoding string
+}
+
+// Stored returns the format of a file that holds the encoded form of plain.
+func (c *Chain) Stored(plain Format) Format {
+	for _, f := range c.filters {
+		plain = Format{Ending: plain.Ending + f.ending, ContentType: f.contentType}
+	}
+	return plain
+}
+
+// Sent returns the format of a request that holds the encoded form of plain.
+func (c *Chain) Sent(plain Format) Format {
+	for _, f := range c.filters {
+		if plain.ContentEncoding != "" {
+			plain.ContentEncoding += ", "
+		}
+		plain.ContentEncoding += f.contentEncoding
+	}
+	return plain
+}
+
+// NewWriter returns a writer that encodes into w, which it may call from other
+// goroutines, one at a time.
+func (c *Chain) NewWriter(w io.Writer, limits Limits) Writer {
+	stack := &stack{Writer: w, layers: make([]Writer, len(c.filters))}
+	for i, f := range slices.Backward(c.filters) {
+		stack.layers[i] = f.newWriter(stack.Writer, limits)
+		stack.Writer = stack.layers[i]
+	}
+	return stack
+}
+
+// A stack is writers that each write into the next.
+type stack struct {
+	io.Writer
+	layers []Writer
+}
+
+func (s *stack) Close() error {
+	for i, layer := range s.layers {
+		if err := layer.Close(); err != nil {
+			s.layers = s.layers[i+1:]
+			s.Abort()
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *stack) Abort() {
+	for _, layer := range s.layers {
+		layer.Abort()
+	}
+}
