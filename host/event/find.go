@@ -1,0 +1,88 @@
+package event
+
+// Get is the value at a path, or a Missing one. Of members with the same name it
+// takes the last, as most readers of JSON do. A path with [*] names no single
+// value: use Find.
+func (v Value) Get(path Path) Value {
+	for i := range path.steps {
+		switch s := &path.steps[i]; s.kind {
+		case byName:
+			v = v.Member(s.name)
+		case byIndex:
+			v = v.element(s.index)
+		default:
+			return Value{}
+		}
+	}
+	return v
+}
+
+// Member is an object's last member of that name, or a Missing value.
+func (v Value) Member(name string) Value {
+	e, last := v.event, nodeID(0)
+	for id := v.firstOf(Object); id != 0; id = e.nodes[id].next {
+		if id = e.seek(id, name); id == 0 {
+			break
+		}
+		last = id
+	}
+	return Value{e, last}
+}
+
+func (v Value) element(index int) Value {
+	if index < 0 {
+		index += v.Len()
+	}
+	for element := range v.Elements() {
+		if index == 0 {
+			return element
+		}
+		index--
+	}
+	return Value{}
+}
+
+// Find appends every value that a path names: all elements for [*], and all
+// members where a name is repeated, so that none can hide behind another.
+func (v Value) Find(dst []Value, path Path) []Value {
+	if v.id == 0 {
+		return dst
+	}
+	if path.IsZero() {
+		return append(dst, v)
+	}
+	e, s, rest := v.event, &path.steps[0], Path{path.steps[1:]}
+	switch s.kind {
+	case byName:
+		for id := e.seek(v.firstOf(Object), s.name); id != 0; id = e.seek(e.nodes[id].next, s.name) {
+			dst = Value{e, id}.Find(dst, rest)
+		}
+	case byIndex:
+		dst = v.element(s.index).Find(dst, rest)
+	case everyElement:
+		for id := v.firstOf(Array); id != 0; id = e.after(id) {
+			dst = Value{e, id}.Find(dst, rest)
+		}
+	}
+	return dst
+}
+
+// seek is the first member with the name, from id on among its siblings.
+func (e *Event) seek(id nodeID, name string) nodeID {
+	for nodes := e.nodes; id != 0; id = nodes[id].next {
+		n := &nodes[id]
+		switch n.flags & (escapedName | removed) {
+		case 0:
+			if int(n.nameLen) == len(name) && string(e.text[n.name:n.name+n.nameLen]) == name {
+				return id
+			}
+		case escapedName:
+			used := len(e.decoded)
+			same := string(e.nameOf(id)) == name
+			if e.decoded = e.decoded[:used]; same {
+				return id
+			}
+		}
+	}
+	return 0
+}
