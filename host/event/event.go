@@ -8,7 +8,6 @@ package event
 
 import (
 	"errors"
-	"io"
 	"math"
 
 	"github.com/expr-lang/expr/vm"
@@ -78,12 +77,10 @@ const (
 // Parse makes the event from exactly one JSON value, of any kind. It copies text.
 func (e *Event) Parse(text []byte) error {
 	e.Load(text)
-	switch err := e.Next(); {
-	case errors.Is(err, io.EOF):
-		return syntaxError{cause: endsEarly, offset: len(text)}
-	case err != nil:
+	if err := e.Next(); err != nil {
 		return err
-	case e.following < e.loaded:
+	}
+	if e.More() {
 		return syntaxError{cause: trailingText, offset: e.following - e.start}
 	}
 	return nil
@@ -105,12 +102,12 @@ func (e *Event) shed(size int) {
 	}
 }
 
-// Next parses the record's next value, and returns io.EOF when there is none.
-// After any other error, Record is all that was left of the record.
+// More reports whether the record holds anything that Next has not parsed.
+func (e *Event) More() bool { return e.following < e.loaded }
+
+// Next parses the record's next value. After an error, Record is all that was
+// left of the record.
 func (e *Event) Next() error {
-	if e.following >= e.loaded {
-		return io.EOF
-	}
 	e.start, e.end, e.following = e.following, e.loaded, e.loaded
 	e.text = e.text[:e.loaded+len(padding)]
 	e.nodes = append(e.nodes[:0], node{})

@@ -1,0 +1,60 @@
+package action
+
+import (
+	"errors"
+
+	"github.com/bucketline/bucketline/host/event"
+	"github.com/bucketline/bucketline/sdk/option"
+)
+
+// A target is a field to write, or with [*] that field of every element.
+type target struct {
+	arrays, field event.Path
+	wildcard      bool
+}
+
+func parseTarget(text string) (target, error) {
+	path, err := event.ParsePath(text)
+	arrays, inside, wildcard := path.Cut()
+	if !wildcard {
+		return target{field: path}, err
+	}
+	if inside.IsZero() {
+		return target{}, errors.New("name a field of the elements, as in items[*].name")
+	}
+	return target{arrays, inside, true}, nil
+}
+
+// parents appends the values below which the target's field lies.
+func (t *target) parents(dst []event.Value, e *event.Event, w *workspace) []event.Value {
+	if !t.wildcard {
+		return append(dst, e.Root())
+	}
+	w.shells = e.Root().Find(w.shells[:0], t.arrays)
+	for _, array := range w.shells {
+		for element := range array.Elements() {
+			dst = append(dst, element)
+		}
+	}
+	return dst
+}
+
+func (t *target) set(e *event.Event, w *workspace, json []byte, overwrite bool) error {
+	w.values = t.parents(w.values[:0], e, w)
+	for _, parent := range w.values {
+		if overwrite || parent.Get(t.field).Kind() == event.Missing {
+			if err := parent.Set(t.field, json); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// single refuses [*] in an option that must name one field.
+func single(name string, path event.Path) error {
+	if path.HasWildcard() {
+		return option.Errorf(name, "[*] names no single field; expand the array first")
+	}
+	return nil
+}
