@@ -1,0 +1,98 @@
+package parquet
+
+import "strings"
+
+// A kind is the type of a field.
+type kind uint8
+
+const (
+	kindNull kind = iota // inferred from nothing but nulls so far
+	kindBoolean
+	kindInt32
+	kindInt64
+	kindDouble
+	kindString
+	kindTimestamp
+	kindDate
+	kindDecimal
+	kindJSON
+	kindList
+	kindStruct
+)
+
+var kindNames = [...]string{
+	kindNull: "null", kindBoolean: "boolean", kindInt32: "int32", kindInt64: "int64", kindDouble: "double",
+	kindString: "string", kindTimestamp: "timestamp", kindDate: "date", kindDecimal: "decimal",
+	kindJSON: "json", kindList: "list", kindStruct: "struct",
+}
+
+func (k kind) String() string { return kindNames[k] }
+
+// maxDepth is how many objects and arrays a column may lie in. An event is the first.
+const maxDepth = 20
+
+// extraName is the column for what has no column of its own.
+const extraName = "_extra"
+
+// A schema is a tree of fields, declared or inferred.
+type schema struct {
+	root     field
+	fields   int // how many there are below the root
+	declared bool
+	extra    bool // whether there is an _extra column
+}
+
+func newSchema() *schema { return &schema{root: field{kind: kindStruct}} }
+
+// A field is a place in the events: a member of an object, or the elements of an array.
+type field struct {
+	name  string
+	index int // its place among its siblings
+	depth int
+
+	kind             kind
+	seen             class // what an inferred field has held
+	open             bool  // in a Shape: it has keys that are not among its children
+	precision, scale int   // of a decimal
+
+	element  *field
+	children []*field
+	byName   map[string]*field
+	folded   map[string]bool // the children's names in lower case
+}
+
+func (s *schema) newField(parent *field, name string) *field {
+	s.fields++
+	return &field{name: name, depth: parent.depth + 1}
+}
+
+func (s *schema) addElement(list *field) { list.element = s.newField(list, "element") }
+
+func (s *schema) addChild(parent *field, name string) *field {
+	if parent.byName == nil {
+		parent.byName, parent.folded = map[string]*field{}, map[string]bool{}
+	}
+	child := s.newField(parent, name)
+	child.index = len(parent.children)
+	parent.children = append(parent.children, child)
+	parent.byName[name], parent.folded[strings.ToLower(name)] = child, true
+	return child
+}
+
+// child finds a member. Events mostly keep their order, so it looks at the expected place first.
+func (f *field) child(name []byte, expected int) *field {
+	if expected < len(f.children) && f.children[expected].name == string(name) {
+		return f.children[expected]
+	}
+	return f.byName[string(name)]
+}
+
+// collides reports whether a query engine, which ignores case, would take name for one of f's children.
+func (f *field) collides(name string) bool { return f.folded[strings.ToLower(name)] }
+
+// maxNameSize is the longest column name that Athena's catalogue takes.
+const maxNameSize = 255
+
+func usableName(name string) bool {
+	return name != "" && len(name) <= maxNameSize && !strings.ContainsFunc(name, func(r rune) bool { return r < ' ' })
+}
