@@ -132,6 +132,7 @@ type task struct {
 	router   *batch.Router
 	routed   batch.Routed
 	event    event.Event
+	text     []byte
 	inputs   int
 	rejected []string
 }
@@ -169,8 +170,8 @@ func (k *task) write(origin *event.Origin, lines ...string) error {
 	for chunk := range slices.Chunk(lines, 600) {
 		k.routed.Reset()
 		for _, text := range chunk {
-			line++
-			must(k.t, k.event.Parse([]byte(text)))
+			line, k.text = line+1, append(k.text[:0], text...)
+			must(k.t, k.event.Parse(k.text))
 			k.event.Locate(origin, event.Position{Line: line})
 			if err := k.router.Route(&k.event, &k.routed); err != nil {
 				k.rejected = append(k.rejected, err.Error())
@@ -193,8 +194,8 @@ func (k *task) deliver(lines ...string) *task {
 }
 
 func must(t testing.TB, err error) {
-	t.Helper()
 	if err != nil {
+		t.Helper()
 		t.Fatal(err)
 	}
 }

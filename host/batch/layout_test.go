@@ -35,6 +35,9 @@ func TestNewNamesTheOptionThatIsWrong(t *testing.T) {
 		{objects, `"batch":{"mode":"fixed"}`, "batch.mode", "needs a fixed-size"},
 		{objects, `"batch":{"footer":"${a}"}`, "batch.footer", "many events"},
 		{objects, `"batch":{"wrap-as-json":true},"framing":"length"`, "framing", "wrap-as-json"},
+		{stream, `"preprocessors":["parquet"]`, "preprocessors.0", "named objects"},
+		{objects, `"preprocessors":["parquet"],"batch":{"header":"a"}`, "batch.header", "layout of its own"},
+		{objects, `"preprocessors":[{"parquet":{"unknown-fields":"drop"}}]`, "preprocessors.0.parquet.unknown-fields", "needs a schema"},
 		{objects, `"preprocessors":["gzip","base64"]`, "preprocessors.1", "must be the first"},
 	} {
 		_, err := newLayout("{"+c.options+"}", c.sink)

@@ -113,6 +113,7 @@ func (o *Options) check(sink Sink, chain *encode.Chain) error {
 	}{
 		{sink.Kind != Objects, "this output has no named objects", []topic{keys, literalKeys}},
 		{sink.Kind == Events, "this output takes separate events", []topic{bodies, framing}},
+		{chain.Parquet() != nil, "Parquet has a layout of its own", []topic{framing}},
 		{deletes, "mode: delete writes nothing", []topic{literalKeys, bodies, framing, values}},
 		{sink.Binary, "payload-mode: binary copies whole objects, with no events", []topic{framing, cutting, values, timing}},
 	} {
@@ -142,6 +143,9 @@ func (o *Options) check(sink Sink, chain *encode.Chain) error {
 		{batch.Mode == batchDocument && batch.FixedSize > 0, "batch.fixed-size", "fixed-size needs mode: fixed"},
 		{batch.DocumentMarker && batch.Timeout != nil, "batch.timeout", "a timeout cannot go with use-document-marker, which must know whether a piece is the last"},
 		{batch.WrapAsJSON && o.Framing == framingLength, "framing", "framing: length cannot go with wrap-as-json"},
+		{chain.Parquet() != nil && sink.Kind != Objects, "preprocessors.0", "Parquet files need an output with named objects"},
+		{chain.Parquet() != nil && sink.Binary, "preprocessors.0", "Parquet is made of events, and payload-mode: binary gives none"},
+		{chain.Parquet() != nil && o.Framing == framingNone, "framing", "framing does not apply: Parquet has a layout of its own"},
 		{chain.Base64() && o.Framing == framingLength, "framing", "framing: length cannot go with base64, which writes values unframed"},
 		{chain.Base64() && batch.WrapAsJSON, "batch.wrap-as-json", "wrap-as-json cannot go with base64, which writes values unframed"},
 	} {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/bucketline/bucketline/host/encode"
+	"github.com/bucketline/bucketline/host/encode/parquet"
 	"github.com/bucketline/bucketline/host/event"
 )
 
@@ -19,11 +20,20 @@ type Router struct {
 	address   address
 	addressed *event.Origin
 	scratch   []byte
+
+	checker *parquet.Checker
+	shape   parquet.Shape
+	// inner is an input-field's value, for the checker and the shape.
+	inner event.Event
 }
 
 // NewRouter returns a router for one goroutine.
 func (l *Layout) NewRouter(counters Counters) *Router {
-	return &Router{layout: l, counters: counters}
+	r := &Router{layout: l, counters: counters}
+	if format := l.chain.Parquet(); format != nil {
+		r.checker = format.NewChecker()
+	}
+	return r
 }
 
 // Route copies the event into the batch. An error is the reason to reject the
@@ -37,6 +47,11 @@ func (r *Router) Route(e *event.Event, into *Routed) error {
 	if err != nil {
 		return err
 	}
+	if r.checker != nil || r.layout.options.TrackSchema {
+		if err := r.inspect(e); err != nil {
+			return err
+		}
+	}
 	into.data = frame.close(data, len(into.data))
 	if r.layout.sink.Kind == Events {
 		into.positions = append(into.positions, e.Position())
@@ -45,9 +60,33 @@ func (r *Router) Route(e *event.Event, into *Routed) error {
 	return nil
 }
 
-// Finish completes the batch after its last event.
-func (r *Router) Finish(ctx context.Context, into *Routed) error {
+// inspect checks what is written against the Parquet schema, and notes its fields.
+func (r *Router) inspect(e *event.Event) error {
+	if field := r.layout.payload; field != nil {
+		r.scratch = e.Get(*field).AppendJSON(r.scratch[:0])
+		if err := r.inner.Parse(r.scratch); err != nil {
+			return err
+		}
+		e = &r.inner
+	}
+	if r.checker != nil {
+		if err := r.checker.Check(e); err != nil {
+			return err
+		}
+	}
+	if r.layout.options.TrackSchema {
+		r.shape.Add(e)
+	}
 	return nil
+}
+
+// Finish completes the batch after its last event.
+func (r *Router) Finish(ctx context.Context, into *Routed) (err error) {
+	if r.layout.options.TrackSchema && into.Len() > 0 {
+		into.schema, err = r.counters.SchemaNumber(ctx, r.shape.Fields())
+		r.shape.Reset()
+	}
+	return err
 }
 
 // locate sets r.address. The event is nil for a binary copy.

@@ -7,15 +7,17 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/bucketline/bucketline/host/encode/parquet"
 	"github.com/bucketline/bucketline/sdk/option"
 )
 
 // Options is one preprocessor of an output.
 type Options struct {
 	option.OneOf
-	Gzip   *Gzip     `json:"gzip" doc:"Compress with gzip, as one member."`
-	Zstd   *Zstd     `json:"zstd" doc:"Compress with Zstandard, as one frame."`
-	Base64 *struct{} `json:"base64" doc:"Decode each event's value from base64, and write the bytes unframed."`
+	Gzip    *Gzip            `json:"gzip" doc:"Compress with gzip, as one member."`
+	Zstd    *Zstd            `json:"zstd" doc:"Compress with Zstandard, as one frame."`
+	Parquet *parquet.Options `json:"parquet" doc:"Write the events as a Parquet file."`
+	Base64  *struct{}        `json:"base64" doc:"Decode each event's value from base64, and write the bytes unframed."`
 }
 
 // Limits bounds what one [Writer] may use.
@@ -38,6 +40,7 @@ type Writer interface {
 type Chain struct {
 	filters []filter
 	base64  bool
+	parquet *parquet.Format
 }
 
 // A filter is a preprocessor that works on the bytes of a whole body.
@@ -60,6 +63,12 @@ func New(steps []Options) (*Chain, error) {
 			return nil, option.Errorf(strconv.Itoa(i), "this preprocessor works on events, so it must be the first")
 		case step.Base64 != nil:
 			c.base64 = true
+		case step.Parquet != nil:
+			var err error
+			if c.parquet, err = parquet.New(*step.Parquet); err != nil {
+				return nil, option.Under("0.parquet", err)
+			}
+			c.filters = append(c.filters, filter{newParquetCodec(c.parquet).newWriter, ".parquet", "application/vnd.apache.parquet", ""})
 		}
 	}
 	return c, nil
@@ -68,6 +77,9 @@ func New(steps []Options) (*Chain, error) {
 // Base64 reports whether each event's value must pass through [AppendBase64Decoded]
 // before it is written. That is left to the caller, who can reject a bad one alone.
 func (c *Chain) Base64() bool { return c.base64 }
+
+// Parquet returns the format whose checker each event must pass, or nil.
+func (c *Chain) Parquet() *parquet.Format { return c.parquet }
 
 // A Format describes a body.
 type Format struct {
@@ -80,6 +92,9 @@ type Format struct {
 
 // Stored returns the format of a file that holds the encoded form of plain.
 func (c *Chain) Stored(plain Format) Format {
+	if c.parquet != nil {
+		plain.Ending = ""
+	}
 	for _, f := range c.filters {
 		plain = Format{Ending: plain.Ending + f.ending, ContentType: f.contentType}
 	}
