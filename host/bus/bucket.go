@@ -1,0 +1,164 @@
+package bus
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+var (
+	// ErrMissing is a key that has no value.
+	ErrMissing = errors.New("no such key")
+	// ErrConflict is a Swap that someone else's write came before.
+	ErrConflict = errors.New("the key was changed by someone else")
+	// ErrMaybeLanded goes with an ErrConflict when the write may have landed before it was replaced.
+	ErrMaybeLanded = errors.New("the write may have landed")
+)
+
+// A Bucket is a KV bucket for state that decisions rest on. Unlike a plain one it
+// reads from the leader, finds out whether a write with a lost reply landed, waits
+// while NATS is away, and deletes without leaving markers.
+type Bucket struct {
+	bus    *Bus
+	name   string
+	stream jetstream.Stream
+}
+
+// Bucket opens a KV bucket, and creates it on first use.
+func (b *Bus) Bucket(ctx context.Context, name, description string) (*Bucket, error) {
+	bucket := &Bucket{bus: b, name: name}
+	err := persist(ctx, func(ctx context.Context) (err error) {
+		if bucket.stream, err = b.JetStream.Stream(ctx, "KV_"+name); !errors.Is(err, jetstream.ErrStreamNotFound) {
+			return err
+		}
+		config := jetstream.KeyValueConfig{Bucket: name, Description: description, Replicas: b.replicas}
+		if _, err := b.JetStream.CreateKeyValue(ctx, config); err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
+			return err
+		}
+		bucket.stream, err = b.JetStream.Stream(ctx, "KV_"+name)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the KV bucket %s; is JetStream on? %w", name, err)
+	}
+	return bucket, nil
+}
+
+func (b *Bucket) subject(key string) string { return "$KV." + b.name + "." + key }
+
+// Get reads a key's value and revision from the leader. Any replica may answer the
+// client's own Get, with an old value.
+func (b *Bucket) Get(ctx context.Context, key string) (value []byte, revision uint64, err error) {
+	query, err := json.Marshal(map[string]string{"last_by_subj": b.subject(key)})
+	if err != nil {
+		return nil, 0, err
+	}
+	var reply struct {
+		Error   *jetstream.APIError `json:"error"`
+		Message struct {
+			Sequence uint64 `json:"seq"`
+			Data     []byte `json:"data"`
+		} `json:"message"`
+	}
+	err = persist(ctx, func(ctx context.Context) error {
+		message, err := b.bus.Conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET.KV_"+b.name, query)
+		if err != nil {
+			return err
+		}
+		reply.Error = nil
+		switch err := json.Unmarshal(message.Data, &reply); {
+		case err != nil || reply.Error == nil:
+			return err
+		case reply.Error.ErrorCode == jetstream.JSErrCodeMessageNotFound:
+			return ErrMissing
+		default:
+			return reply.Error
+		}
+	})
+	return reply.Message.Data, reply.Message.Sequence, err
+}
+
+// Put writes a value that no one else writes under that key.
+func (b *Bucket) Put(ctx context.Context, key string, value []byte) error {
+	return persist(ctx, func(ctx context.Context) error {
+		_, err := b.bus.JetStream.Publish(ctx, b.subject(key), value)
+		return err
+	})
+}
+
+// Swap writes the value if the key is still at revision last, which is 0 for a new
+// key. The value must be one that no other writer could produce, since finding it
+// there is how Swap knows that a write with a lost reply landed. After an error
+// other than ErrConflict, nobody knows.
+func (b *Bucket) Swap(ctx context.Context, key string, value []byte, last uint64) (revision uint64, err error) {
+	unanswered := false
+	err = persist(ctx, func(requestCtx context.Context) error {
+		ack, err := b.bus.JetStream.PublishMsg(requestCtx, &nats.Msg{Subject: b.subject(key), Data: value},
+			jetstream.WithExpectLastSequencePerSubject(last), jetstream.WithRetryAttempts(0))
+		if err == nil {
+			revision = ack.Sequence
+			return nil
+		}
+		if !wrongRevision(err) {
+			unanswered = true
+			return err
+		}
+		current, at, err := b.Get(ctx, key)
+		switch missing := errors.Is(err, ErrMissing); {
+		case err != nil && !missing:
+			return err
+		case bytes.Equal(current, value):
+			revision = at
+			return nil
+		case at == last || at < last && !missing:
+			return errLagging
+		case unanswered:
+			return fmt.Errorf("%w, and %w", ErrConflict, ErrMaybeLanded)
+		default:
+			return ErrConflict
+		}
+	})
+	return revision, err
+}
+
+// writeInFlight is the error code for a key that a write still on its way will change.
+const writeInFlight jetstream.ErrorCode = 10164
+
+func wrongRevision(err error) bool {
+	api, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || api.ErrorCode == writeInFlight)
+}
+
+// Purge removes the keys that match a pattern with NATS wildcards. If before is not
+// 0, it spares those written at that revision or later.
+func (b *Bucket) Purge(ctx context.Context, pattern string, before uint64) error {
+	return persist(ctx, func(ctx context.Context) error {
+		return b.stream.Purge(ctx, jetstream.WithPurgeSubject(b.subject(pattern)), jetstream.WithPurgeSequence(before))
+	})
+}
+
+// Keys lists the keys that match a pattern with NATS wildcards.
+func (b *Bucket) Keys(ctx context.Context, pattern string) (keys []string, err error) {
+	err = persist(ctx, func(ctx context.Context) error {
+		// A handle of its own, since Info writes to the one that it is called on.
+		stream, err := b.bus.JetStream.Stream(ctx, "KV_"+b.name)
+		if err != nil {
+			return err
+		}
+		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(b.subject(pattern)))
+		if err != nil {
+			return err
+		}
+		for subject := range info.State.Subjects {
+			keys = append(keys, strings.TrimPrefix(subject, b.subject("")))
+		}
+		return nil
+	})
+	return keys, err
+}

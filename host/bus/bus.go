@@ -1,0 +1,156 @@
+// Package bus connects to NATS: to an outside server, or to one that it embeds.
+package bus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// Options say which NATS to use.
+type Options struct {
+	// URL names outside servers. When it is empty, the server is embedded under State.
+	URL   string
+	State string
+
+	// Credentials, NKey and the TLS options name files. A user or a token goes in the URL.
+	Credentials string
+	NKey        string
+	TLSCA       string
+	TLSCert     string
+	TLSKey      string
+
+	// Replicas is for what the bus creates. Zero means three on a cluster, else one.
+	Replicas int
+}
+
+// A Bus is a connection to NATS that outlasts restarts of the server.
+type Bus struct {
+	Conn      *nats.Conn
+	JetStream jetstream.JetStream
+	replicas  int
+	embedded  *embedded
+}
+
+// Open connects.
+func Open(options Options, log *slog.Logger) (*Bus, error) {
+	b := &Bus{replicas: options.Replicas}
+	connect, err := options.security()
+	if err != nil {
+		return nil, err
+	}
+	if options.URL == "" {
+		if b.embedded, err = newEmbedded(options.State, log); err != nil {
+			return nil, err
+		}
+		connect = []nats.Option{nats.InProcessServer(b.embedded), nats.TokenHandler(b.embedded.token)}
+	}
+	connect = append(connect,
+		nats.Name("bucketline"),
+		nats.MaxReconnects(-1),
+		nats.ReconnectWait(100*time.Millisecond),
+		nats.IgnoreAuthErrorAbort(),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS: " + err.Error()) }),
+	)
+	if b.Conn, err = nats.Connect(options.URL, connect...); err != nil {
+		b.Close()
+		if options.URL == "" {
+			return nil, fmt.Errorf("cannot open the state in %s: %w", options.State, err)
+		}
+		return nil, fmt.Errorf("cannot connect to the NATS server that --nats names: %w", err)
+	}
+	if b.JetStream, err = jetstream.New(b.Conn); err != nil {
+		b.Close()
+		return nil, err
+	}
+	if b.replicas == 0 {
+		b.replicas = 1
+		if b.Conn.ConnectedClusterName() != "" {
+			b.replicas = 3
+		}
+	}
+	return b, nil
+}
+
+func (o Options) security() ([]nats.Option, error) {
+	var options []nats.Option
+	if o.Credentials != "" {
+		options = append(options, nats.UserCredentials(o.Credentials))
+	}
+	if o.NKey != "" {
+		nkey, err := nats.NkeyOptionFromSeed(o.NKey)
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, nkey)
+	}
+	if o.TLSCA != "" {
+		options = append(options, nats.RootCAs(o.TLSCA))
+	}
+	if o.TLSCert != "" {
+		options = append(options, nats.ClientCert(o.TLSCert, o.TLSKey))
+	}
+	return options, nil
+}
+
+// Close disconnects, and stops the embedded server if this process hosts it.
+func (b *Bus) Close() {
+	if b.Conn != nil {
+		b.Conn.Close()
+	}
+	if b.embedded != nil {
+		b.embedded.close()
+	}
+}
+
+const (
+	requestTimeout = 5 * time.Second
+	// patience outlasts an election, a restart or a takeover of the embedded server.
+	patience = time.Minute
+)
+
+// persist repeats a request for as long as NATS is away.
+func persist(ctx context.Context, request func(context.Context) error) error {
+	deadline := time.Now().Add(patience)
+	for {
+		requestCtx, cancel := context.WithTimeout(ctx, requestTimeout)
+		err := request(requestCtx)
+		cancel()
+		switch {
+		case err == nil || !away(err):
+			return err
+		case time.Now().After(deadline):
+			return fmt.Errorf("NATS has not answered for %s: %w", patience, err)
+		}
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// clusterUnavailable is JetStream's error code for "temporarily unavailable".
+const clusterUnavailable jetstream.ErrorCode = 10008
+
+var errLagging = errors.New("the server that answered is behind")
+
+func away(err error) bool {
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
+		return api.ErrorCode == clusterUnavailable
+	}
+	for _, sign := range []error{
+		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrReconnectBufExceeded,
+		nats.ErrDisconnected, jetstream.ErrNoStreamResponse, errLagging,
+	} {
+		if errors.Is(err, sign) {
+			return true
+		}
+	}
+	return false
+}

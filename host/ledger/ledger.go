@@ -1,0 +1,181 @@
+// Package ledger keeps a job's tasks, fingerprints, failures and rejects in NATS KV.
+//
+// One key, the head, names everything else. A change writes new entries under fresh
+// ids, swaps the head by compare-and-set, and only then deletes. So two planners
+// never claim one object, and a crash leaves at most entries that nothing names.
+//
+//	JOB.head                 the open tasks, the packs, the failures and the rejects
+//	JOB.data.ID.task         a task
+//	JOB.data.ID.BLOB.N       piece N of a long list, of a task or of the head
+//	JOB.key.HASH             which task writes a literal key
+//	JOB.lock, .batch, .schema
+package ledger
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/bucketline/bucketline/host/bus"
+)
+
+// BucketName is the KV bucket that holds every job's ledger.
+const BucketName = "bucketline_ledger"
+
+// A Store holds the ledgers of all jobs.
+type Store struct {
+	bus    *bus.Bus
+	bucket *bus.Bucket
+}
+
+// Open opens the store, and creates it on first use.
+func Open(ctx context.Context, b *bus.Bus) (*Store, error) {
+	bucket, err := b.Bucket(ctx, BucketName, "Bucketline's tasks and fingerprints")
+	return &Store{bus: b, bucket: bucket}, err
+}
+
+// A Ledger is one job's record of what is claimed, delivered and failed.
+type Ledger struct {
+	*Store
+	job string
+}
+
+// For gives the ledger of the job with that name.
+func (s *Store) For(job string) *Ledger { return &Ledger{Store: s, job: job} }
+
+type head struct {
+	Tasks    []ID          `json:"tasks,omitempty"`
+	Packs    []pack        `json:"packs,omitempty"`
+	Failures list[Failure] `json:"failures,omitzero"`
+	Rejects  list[Reject]  `json:"rejects,omitzero"`
+	// Sighted is the latest time at which any fingerprint can have been seen.
+	Sighted time.Time `json:"sighted,omitzero"`
+}
+
+// names lists the ids that the head keeps alive.
+func (h head) names() []ID {
+	ids := slices.Clone(h.Tasks)
+	for _, p := range h.Packs {
+		ids = append(ids, p.Owner)
+	}
+	for _, b := range slices.Concat(h.Failures.Blobs, h.Rejects.Blobs) {
+		ids = append(ids, b.Owner)
+	}
+	return ids
+}
+
+// An ID names a task or a blob of the head. It starts with the revision of the head
+// that it was written for: once the head has moved on without it, it is garbage.
+type ID string
+
+func newID(headRevision uint64) ID { return ID(fmt.Sprintf("%d-%s", headRevision, token())) }
+
+func (id ID) headRevision() uint64 {
+	number, _, _ := strings.Cut(string(id), "-")
+	revision, _ := strconv.ParseUint(number, 10, 64)
+	return revision
+}
+
+func token() string { return strings.ToLower(rand.Text()[:12]) }
+
+func (l *Ledger) key(parts ...string) string { return l.job + "." + strings.Join(parts, ".") }
+
+func (l *Ledger) loadHead(ctx context.Context) (*bus.Record[head], error) {
+	return bus.Load[head](ctx, l.bucket, l.key("head"))
+}
+
+// Exists reports whether the job has ever run.
+func (l *Ledger) Exists(ctx context.Context) (bool, error) {
+	record, err := l.loadHead(ctx)
+	return err == nil && record.Revision > 0, err
+}
+
+// view calls read with the latest head, and again if an entry that it names has gone.
+func (l *Ledger) view(ctx context.Context, read func(*bus.Record[head]) error) error {
+	var missingAt uint64
+	for {
+		record, err := l.loadHead(ctx)
+		if err != nil {
+			return err
+		}
+		revision := record.Revision
+		switch err := read(record); {
+		case errors.Is(err, bus.ErrConflict):
+		case !errors.Is(err, bus.ErrMissing):
+			return err
+		case revision == missingAt:
+			return fmt.Errorf("the ledger of job %s is damaged: %w; restore NATS from a backup", l.job, err)
+		default:
+			missingAt = revision
+		}
+	}
+}
+
+// update applies change to the latest head until the result is stored, and then
+// deletes what the head no longer names. Change makes its entries under ids from fresh.
+func (l *Ledger) update(ctx context.Context, change func(h *head, fresh func() ID) error) error {
+	return l.view(ctx, func(record *bus.Record[head]) error {
+		before := record.Value.names()
+		h := record.Value
+		err := change(&h, func() ID { return newID(record.Revision) })
+		if errors.Is(err, bus.Unchanged) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := record.Swap(ctx, h); err != nil {
+			return err
+		}
+		return l.deleteUnnamed(ctx, before, h)
+	})
+}
+
+func (l *Ledger) deleteUnnamed(ctx context.Context, ids []ID, h head) error {
+	named := h.names()
+	for _, id := range ids {
+		if slices.Contains(named, id) {
+			continue
+		}
+		if err := l.bucket.Purge(ctx, l.key("data", string(id), ">"), 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Sweep deletes what crashes and lost races have left, and the claims on literal
+// keys once no task is open.
+func (l *Ledger) Sweep(ctx context.Context) error {
+	record, err := l.loadHead(ctx)
+	if err != nil || record.Revision == 0 {
+		return err
+	}
+	keys, err := l.bucket.Keys(ctx, l.key(">"))
+	if err != nil {
+		return err
+	}
+	var old []ID
+	claims := false
+	for _, key := range keys {
+		switch parts := strings.Split(key, "."); parts[1] {
+		case "key":
+			claims = true
+		case "data":
+			if id := ID(parts[2]); id.headRevision() < record.Revision {
+				old = append(old, id)
+			}
+		}
+	}
+	if claims && len(record.Value.Tasks) == 0 {
+		if err := l.bucket.Purge(ctx, l.key("key", "*"), record.Revision); err != nil {
+			return err
+		}
+	}
+	slices.Sort(old)
+	return l.deleteUnnamed(ctx, slices.Compact(old), record.Value)
+}

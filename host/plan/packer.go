@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"path"
+	"strings"
+	"time"
+
+	"github.com/bucketline/bucketline/host/ledger"
+)
+
+const (
+	// A task holds at least this much, so that its commit is a small part of its time.
+	minTaskBytes = 32 << 20
+	// A task holds an object for each typicalObject bytes of its output, within these bounds.
+	typicalObject  = 100_000
+	minTaskObjects = 1000
+	maxTaskObjects = 100_000
+	// linger is how long objects wait for company while a slow listing goes on.
+	linger = 3 * time.Second
+	// typicalCompression turns a compressed object's size into a guess at its events' size.
+	typicalCompression = 6
+)
+
+// A packer collects objects until they make a task: enough to fill an output
+// object, and few enough to spread over the workers.
+type packer struct {
+	maxBytes   int64
+	maxObjects int
+	patient    bool
+
+	objects []ledger.Object
+	bytes   int64
+	overdue <-chan time.Time
+}
+
+func newPacker(job Job) *packer {
+	if job.OneTask {
+		return &packer{maxBytes: 1<<63 - 1, maxObjects: maxTaskObjects, patient: true}
+	}
+	return &packer{
+		maxBytes:   max(job.ObjectSize, minTaskBytes),
+		maxObjects: int(min(max(job.ObjectSize/typicalObject, minTaskObjects), maxTaskObjects)),
+	}
+}
+
+// add reports whether the task is full.
+func (p *packer) add(object ledger.Object) bool {
+	if len(p.objects) == 0 && !p.patient {
+		p.overdue = time.After(linger)
+	}
+	p.objects = append(p.objects, object)
+	p.bytes += weight(object)
+	return p.bytes >= p.maxBytes || len(p.objects) >= p.maxObjects
+}
+
+func (p *packer) take() []ledger.Object {
+	objects := p.objects
+	p.objects, p.bytes, p.overdue = nil, 0, nil
+	return objects
+}
+
+func weight(object ledger.Object) int64 {
+	switch strings.ToLower(path.Ext(object.Key)) {
+	case ".gz", ".gzip", ".zst", ".zstd", ".bz2", ".zip", ".parquet":
+		return object.Size * typicalCompression
+	}
+	return object.Size
+}

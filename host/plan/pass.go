@@ -1,0 +1,217 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bucketline/bucketline/host/event"
+	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/sdk"
+)
+
+// A Scope is what one run is to cover.
+type Scope struct {
+	Run event.Run
+	// From and To bound the objects' time. Either may be zero.
+	From, To time.Time
+	// AnyAge sets maximum-age aside.
+	AnyAge bool
+}
+
+// Known is what the ledger knows of objects.
+type Known interface {
+	Meet(ledger.Fingerprint) ledger.Standing
+	Failures() []ledger.Failure
+}
+
+// A Receiver hears once of each object, from one goroutine.
+type Receiver interface {
+	Skip(object sdk.Object, why Reason)
+	// Fail is an object that failed in an earlier run, or a named one that cannot be had.
+	Fail(failure ledger.Failure, earlier bool)
+	// Forget is an object that failed earlier, and is gone.
+	Forget(key string)
+	Task(ctx context.Context, objects []ledger.Object) error
+}
+
+// A pass is one run's planning.
+type pass struct {
+	*Planner
+	known    Known
+	receiver Receiver
+	packer   *packer
+	from, to time.Time
+	// retrying is set while earlier failures are looked up, whose time no longer matters.
+	retrying bool
+
+	earlier map[ledger.Fingerprint]ledger.Failure
+	// again holds, by key, the failures to try again that this pass has not come to.
+	again   map[string]ledger.Failure
+	dated   bool
+	undated string
+}
+
+// Plan finds the scope's objects, and hands them on in tasks while it is still listing.
+func (p *Planner) Plan(ctx context.Context, scope Scope, known Known, receiver Receiver) error {
+	s := &pass{
+		Planner: p, known: known, receiver: receiver, packer: newPacker(p.job), from: scope.From, to: scope.To,
+		earlier: map[ledger.Fingerprint]ledger.Failure{}, again: map[string]ledger.Failure{},
+	}
+	for _, failure := range known.Failures() {
+		if s.earlier[failure.Fingerprint] = failure; failure.Again && failure.URL == p.job.Location.URL+failure.Key {
+			s.again[failure.Key] = failure
+		}
+	}
+	patterns, err := s.patterns(scope)
+	if err != nil {
+		return err
+	}
+
+	err = s.drain(ctx, func(ctx context.Context, l listing) error {
+		if !p.exact {
+			return l.walk(ctx, patterns)
+		}
+		wanted := make([]sdk.Object, len(patterns))
+		for i, key := range patterns {
+			wanted[i] = sdk.Object{Key: string(key), Version: p.job.Location.Version}
+		}
+		return l.lookUp(ctx, wanted)
+	})
+	if err == nil {
+		err = s.retryFailures(ctx)
+	}
+	if err == nil && s.undated != "" && !s.dated {
+		err = sdk.ErrConfig.Errorf("the blob-name-pattern finds a time in no key, such as %q", s.undated)
+	}
+	// What a broken-off listing has found is still worth delivering.
+	if ctx.Err() == nil {
+		err = cmp.Or(err, s.flush(ctx))
+	}
+	return err
+}
+
+// patterns settles the pass's range, and fills the names in for it.
+func (s *pass) patterns(scope Scope) ([]pattern, error) {
+	oldest := scope.Run.Now.Add(-time.Duration(s.MaximumAge))
+	if s.MaximumAge > 0 && !scope.AnyAge && oldest.After(s.from) {
+		s.from = oldest
+	}
+	if s.timestamps.none && !(s.from.IsZero() && s.to.IsZero()) {
+		return nil, sdk.ErrConfig.Errorf("a range of time needs each object's time, and the job says timestamp-mode: none")
+	}
+	var patterns []pattern
+	for _, name := range s.ObjectNames {
+		filled, err := name.patterns(&scope.Run, s.from, cmp.Or(s.to, scope.Run.Now.Add(1)))
+		if err != nil {
+			return nil, sdk.ErrConfig.Errorf("object-names: %w", err)
+		}
+		patterns = append(patterns, filled...)
+	}
+	return patterns, nil
+}
+
+// retryFailures looks up the failed objects that the listing has not come to, as when a window has moved on.
+func (s *pass) retryFailures(ctx context.Context) error {
+	var wanted []sdk.Object
+	for key, failure := range s.again {
+		if slices.ContainsFunc(s.ObjectNames, func(n Name) bool { return strings.HasPrefix(key, n.fixedStart()) }) {
+			wanted = append(wanted, sdk.Object{Key: key, Version: failure.Version})
+		}
+	}
+	s.retrying = true
+	return s.drain(ctx, func(ctx context.Context, l listing) error { return l.lookUp(ctx, wanted) })
+}
+
+// drain sorts out what find finds, while it runs.
+func (s *pass) drain(ctx context.Context, find func(context.Context, listing) error) error {
+	findCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	found, ended := make(chan finding), make(chan error, 1)
+	go func() { ended <- find(findCtx, listing{source: s.job.Source, retry: s.job.Retry, found: found}) }()
+	for {
+		var err error
+		select {
+		case f := <-found:
+			err = s.sort(ctx, f)
+		case <-s.packer.overdue:
+			err = s.flush(ctx)
+		case err := <-ended:
+			return err
+		}
+		if err != nil {
+			cancel()
+			<-ended
+			return err
+		}
+	}
+}
+
+func (s *pass) sort(ctx context.Context, f finding) error {
+	if f.err != nil {
+		s.miss(f.missing, f.err)
+	}
+	for _, object := range f.objects {
+		if pinned, wanted := s.choose(object); wanted && s.packer.add(pinned) {
+			if err := s.flush(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *pass) miss(object sdk.Object, err error) {
+	delete(s.again, object.Key)
+	pinned := ledger.Pin(s.job.Location.URL, object)
+	switch {
+	case s.retrying && errors.Is(err, sdk.ErrGone):
+		s.receiver.Forget(object.Key)
+	case s.known.Meet(pinned.Fingerprint) != ledger.Met:
+		s.receiver.Fail(pinned.Fail(s.job.Location.URL, ledger.Blocked, fmt.Sprint(err)), false)
+	}
+}
+
+// choose tells the receiver of an object that is not to be read.
+func (s *pass) choose(object sdk.Object) (pinned ledger.Object, wanted bool) {
+	pinned = ledger.Pin(s.job.Location.URL, object)
+	standing := s.known.Meet(pinned.Fingerprint)
+	_, again := s.again[object.Key]
+	delete(s.again, object.Key)
+	if standing == ledger.Met {
+		return pinned, false
+	}
+
+	why := s.skipByName(object)
+	if why == "" && !again && !s.retrying {
+		if why = s.skipByTime(object, s.from, s.to); why == Undated {
+			s.undated = object.Key
+		} else {
+			s.dated = true
+		}
+	}
+	switch {
+	case why != "":
+		s.receiver.Skip(object, why)
+	case standing == ledger.Delivered:
+		s.receiver.Skip(object, Delivered)
+	case standing == ledger.Claimed:
+		s.receiver.Skip(object, Claimed)
+	case standing == ledger.Failed:
+		s.receiver.Fail(s.earlier[pinned.Fingerprint], true)
+	default:
+		return pinned, true
+	}
+	return pinned, false
+}
+
+func (s *pass) flush(ctx context.Context) error {
+	if objects := s.packer.take(); len(objects) > 0 {
+		return s.receiver.Task(ctx, objects)
+	}
+	return nil
+}
