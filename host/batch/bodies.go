@@ -145,7 +145,7 @@ func (c *bodyCarrier) deliver(body *body) error {
 	}
 	body.object.SizeLimit = int64(len(encoded))
 	if stream {
-		return c.destination.Post(c.ctx, body.object, encoded)
+		return body.blame(c.destination.Post(c.ctx, body.object, encoded))
 	}
 	return body.blame(c.destination.Put(c.ctx, body.object, bytes.NewReader(encoded)))
 }

@@ -86,7 +86,7 @@ type Limits struct {
 	TempDir string
 }
 
-// A PutError is an object that could not be written.
+// A PutError is an object, or a stream's body, that could not be written.
 type PutError struct {
 	Key string
 	// Sources holds the Origin.Index of each input that has events in the object.

@@ -51,9 +51,9 @@ func newGzipCodec(options Gzip) *gzipCodec {
 func (c *gzipCodec) newWriter(w io.Writer, limits Limits) Writer {
 	// Two blocks beyond the cores keep them busy while one is being written out.
 	ahead := max(2, min(cap(c.turns)+2, int(limits.Memory/(2*gzipBlockSize))))
-	z := &gzipWriter{codec: c, w: w, block: c.emptyBlock(), ahead: make(chan struct{}, ahead), written: make(chan error, 1)}
+	z := &gzipWriter{codec: c, w: w, block: c.emptyBlock(), ahead: make(chan struct{}, ahead), written: make(chan struct{})}
 	z.block.packed.WriteString(gzipHeader)
-	z.written <- nil
+	close(z.written)
 	return z
 }
 
@@ -90,8 +90,8 @@ type gzipWriter struct {
 	size  uint32
 	// ahead holds a token for each block that is not yet written.
 	ahead chan struct{}
-	// written gives the outcome of the latest block and of all before it.
-	written chan error
+	// written is closed once the latest block, and so each before it, is done.
+	written chan struct{}
 	failure atomic.Pointer[error]
 }
 
@@ -115,23 +115,23 @@ func (z *gzipWriter) Write(p []byte) (int, error) {
 // startBlock hands the full block to a goroutine of its own.
 func (z *gzipWriter) startBlock() {
 	z.ahead <- struct{}{}
-	block, before, written := z.block, z.written, make(chan error, 1)
+	block, before, written := z.block, z.written, make(chan struct{})
 	go func() {
+		defer close(written)
 		z.codec.compress(block, false)
-		err := z.writeAfter(before, block)
-		if err != nil {
+		if err := z.writeAfter(before, block); err != nil {
 			z.failure.Store(&err)
 		}
 		<-z.ahead
-		written <- err
 	}()
 	z.block, z.written = z.codec.emptyBlock(), written
 }
 
-func (z *gzipWriter) writeAfter(before <-chan error, block *gzipBlock) error {
+func (z *gzipWriter) writeAfter(before <-chan struct{}, block *gzipBlock) error {
 	defer z.codec.blocks.Put(block)
-	if err := <-before; err != nil {
-		return err
+	<-before
+	if err := z.failure.Load(); err != nil {
+		return *err
 	}
 	_, err := block.packed.WriteTo(z.w)
 	return err
