@@ -9,6 +9,9 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
+// plainDictionary is the older name for both a dictionary's values and the indexes into it.
+const plainDictionary = format.PlainDictionary //nolint:staticcheck // deprecated for writers, but many still use it
+
 // A chunk reads one column of one row group, page by page.
 type chunk struct {
 	*columnType
@@ -57,7 +60,7 @@ func (c *chunk) nextBatch(entries []entry) batch {
 		}
 		c.nextPage()
 	}
-	indexed := c.encoding == format.RLEDictionary || c.encoding == format.PlainDictionary
+	indexed := c.encoding == format.RLEDictionary || c.encoding == plainDictionary
 	count, textLimit := min(c.inPage, c.reader.batchSize), c.reader.batchTextSize()
 	text := emptied(c.text, textLimit)
 	for len(entries) < count && len(text) < textLimit {
@@ -212,7 +215,7 @@ func startLevels(levels *runs, maxLevel uint8, in *window) {
 
 // readDictionary renders each of the dictionary's values once.
 func (c *chunk) readDictionary(header dictionaryPage) {
-	if header.Encoding != format.Plain && header.Encoding != format.PlainDictionary {
+	if header.Encoding != format.Plain && header.Encoding != plainDictionary {
 		fail(unsupportedf("encoding number %d for a dictionary", header.Encoding))
 	}
 	next := newValues(format.Plain, c.physical, &c.page)

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"slices"
 
 	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
@@ -48,7 +49,7 @@ func (c *codecs) decompress(codec format.CompressionCodec, page []byte, stored *
 		return
 	}
 	c.stored = load(c.stored, stored)
-	if !c.decode(codec, page[:len(page):len(page)], c.stored) {
+	if !c.decode(codec, slices.Clip(page), c.stored) {
 		failToDecompress(codec)
 	}
 }

@@ -106,7 +106,7 @@ func rowsOf(t *testing.T, path string) lines {
 	return got
 }
 
-func duckDB(t *testing.T, query string) string {
+func duckDB(t *testing.T, query string) {
 	program := os.Getenv("BUCKETLINE_DUCKDB")
 	if program == "" {
 		t.Skip("set BUCKETLINE_DUCKDB")
@@ -115,7 +115,6 @@ func duckDB(t *testing.T, query string) string {
 	if err != nil {
 		t.Fatalf("DuckDB: %v: %s", err, out)
 	}
-	return string(out)
 }
 
 func compareWithDuckDB(t *testing.T, got lines, path string) {

@@ -45,7 +45,7 @@ func (s *snappyStream) Read(p []byte) (int, error) {
 
 func (s *snappyStream) decodeMore() {
 	drop := max(len(s.out)-snappyHistory, 0)
-	out := append(s.out[:0], s.out[drop:]...)
+	out := s.out[:copy(s.out, s.out[drop:])]
 	s.dropped, s.unread = s.dropped+drop, len(out)
 
 	for goal := min(2*snappyHistory, s.size-s.dropped); len(out) < goal; {
