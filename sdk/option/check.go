@@ -2,6 +2,7 @@ package option
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -15,8 +16,8 @@ func Check(schema, text []byte) error {
 }
 
 // A Rewrite replaces the text of an option whose schema wants a string, and has
-// the given format, if any. Its error is reported at path.
-type Rewrite func(path []string, format, text string) (string, error)
+// the given format, if any. The host fills in secrets and paths with it.
+type Rewrite func(path []string, format, text string) string
 
 // Conform is [Check], and also returns the options as the schema wants them:
 // without the nulls that stand for absence, with scalars in their proper type,
@@ -43,7 +44,7 @@ func Conform(schema, text []byte, rewrite Rewrite) ([]byte, error) {
 	// The walk explains the everyday faults; the validator knows every keyword.
 	var instance any
 	if err := json.Unmarshal(text, &instance); err != nil {
-		return text, nil //nolint:nilerr // a number beyond float64, which the validator cannot hold
+		return text, errors.New("a number is out of range")
 	}
 	return text, resolved.Validate(instance)
 }

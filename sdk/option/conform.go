@@ -93,16 +93,27 @@ func (w *walk) allows(s *jsonschema.Schema, k kind) bool {
 
 func (w *walk) value(s *jsonschema.Schema, v value, path []string) (value, bool) {
 	forms := w.forms(s)
-	if i := slices.IndexFunc(forms, isChoice); i >= 0 && v.kind == kindString && (len(forms) == 1 || len(forms) == 2 && forms[0].Enum != nil) {
-		return w.bareChoice(forms[i], v, path)
-	}
 	fitting := slices.DeleteFunc(slices.Clone(forms), func(form *jsonschema.Schema) bool { return !takes(form, v.kind) })
+	listed := func(form *jsonschema.Schema) bool { return form.Enum == nil || slices.Contains(form.Enum, any(v.text)) }
+	if i := slices.IndexFunc(forms, isChoice); i >= 0 && v.kind == kindString && !slices.ContainsFunc(fitting, listed) {
+		return w.fail(path, notBare(v.text, forms[i]))
+	}
+	if i := slices.IndexFunc(forms, func(form *jsonschema.Schema) bool { return takes(form, kindInteger) }); i >= 0 && v.kind == kindNumber && len(fitting) == 0 {
+		if whole, ok := convert(v, kindInteger); ok {
+			return w.form(forms[i], whole, path)
+		}
+	}
 	if len(fitting) > 1 {
 		return w.firstFit(fitting, v, path)
 	}
 	if len(fitting) == 1 {
 		return w.form(fitting[0], v, path)
 	}
+	return w.converted(forms, v, path)
+}
+
+// converted takes v through the first of the forms that it can be converted for.
+func (w *walk) converted(forms []*jsonschema.Schema, v value, path []string) (value, bool) {
 	var wanted []string
 	for _, form := range forms {
 		for _, k := range kindsOf(form) {
@@ -232,16 +243,12 @@ func (w *walk) choice(s *jsonschema.Schema, v value, path []string) (value, bool
 	return value{kind: kindMap, members: Ordered[value]{{chosen.Key, conformed}}}, ok
 }
 
-// bareChoice checks a choice that is written as its name alone.
-func (w *walk) bareChoice(s *jsonschema.Schema, name value, path []string) (value, bool) {
-	property := s.Properties[name.text]
-	if property == nil {
-		return w.fail(path, notAmong(name.text, namesOf(s)))
+// notBare says why a choice cannot be written as this name alone.
+func notBare(name string, choice *jsonschema.Schema) Error {
+	if choice.Properties[name] == nil {
+		return notAmong(name, namesOf(choice))
 	}
-	if property.Type != string(kindMap) || len(property.Required) > 0 {
-		return w.fail(path, Error{Message: fmt.Sprintf("%q cannot stand alone", name.text), Hint: fmt.Sprintf("write {%s: ...}", name.text)})
-	}
-	return name, true
+	return Error{Message: fmt.Sprintf("%q cannot stand alone", name), Hint: fmt.Sprintf("write {%s: ...}", name)}
 }
 
 func notAmong(word string, choices []string) Error {

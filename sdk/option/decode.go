@@ -12,13 +12,16 @@ import (
 // Decode checks JSON text against T's schema, applies the defaults and returns
 // the options. No text, or null, is the same as {}. The error holds an [*Error]
 // for each fault; [Errors] lists them. Decode panics where [Schema] does.
-func Decode[T any](text []byte) (T, error) {
+func Decode[T any](text []byte) (T, error) { return DecodeWith[T](text, nil) }
+
+// DecodeWith is [Decode] with each string passed through rewrite first.
+func DecodeWith[T any](text []byte, rewrite Rewrite) (T, error) {
 	var options T
 	v, err := parseValue(text)
 	if err != nil {
 		return options, err
 	}
-	v, shapeErr := conform(describe(reflect.TypeFor[T](), "", nil), v, nil)
+	v, shapeErr := conform(describe(reflect.TypeFor[T](), "", nil), v, rewrite)
 	// What is left after a fault is decoded too, to find all of them at once.
 	err = errors.Join(shapeErr, assign(reflect.ValueOf(&options).Elem(), v))
 	return options, under(nil, err)

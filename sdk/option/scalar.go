@@ -57,10 +57,7 @@ func (v value) spoken() string {
 
 func (w *walk) scalar(s *jsonschema.Schema, v value, path []string) (value, bool) {
 	if v.kind == kindString && kindsOf(s) != nil && w.rewrite != nil {
-		var err error
-		if v.text, err = w.rewrite(path, s.Format, v.text); err != nil {
-			return w.fail(path, Error{Message: err.Error()})
-		}
+		v.text = w.rewrite(path, s.Format, v.text)
 	}
 	if v.kind == kindString && v.text == "" && s.MinLength != nil && *s.MinLength > 0 {
 		return w.fail(path, Error{Message: "cannot be empty"})
