@@ -1,0 +1,65 @@
+package decode
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+)
+
+// maxSpoolInMemory is the size past which a spool goes to disk.
+const maxSpoolInMemory = 4 << 20
+
+// withSpool gives use all of in at once, for formats that are read from their end.
+func (o *object) withSpool(in *input, use func(file io.ReaderAt, size int64) error) error {
+	head, err := io.ReadAll(io.LimitReader(in, maxSpoolInMemory))
+	if err != nil {
+		return err
+	}
+	if len(head) < maxSpoolInMemory {
+		return use(bytes.NewReader(head), int64(len(head)))
+	}
+	file, err := os.CreateTemp("", "bucketline-spool-")
+	if err != nil {
+		return o.diskFault(err)
+	}
+	// Once unlinked, it cannot outlive a process that is killed. Windows removes only closed files.
+	if os.Remove(file.Name()) != nil {
+		defer os.Remove(file.Name())
+	}
+	defer file.Close()
+	spool := spoolFile{file, o}
+	size, err := io.Copy(spool, io.MultiReader(bytes.NewReader(head), in))
+	if err != nil {
+		return err
+	}
+	return use(spool, size)
+}
+
+// A spoolFile is a file whose errors are not the object's doing.
+type spoolFile struct {
+	file   *os.File
+	object *object
+}
+
+func (s spoolFile) Write(p []byte) (int, error) {
+	n, err := s.file.Write(p)
+	return n, s.object.diskFault(err)
+}
+
+func (s spoolFile) ReadAt(p []byte, offset int64) (int, error) {
+	// The system refuses an offset far out of range, which would look like a fault of the disk.
+	const beyondAnyFile = 1 << 60
+	if offset < 0 || offset > beyondAnyFile {
+		return 0, io.EOF
+	}
+	n, err := s.file.ReadAt(p, offset)
+	return n, s.object.diskFault(err)
+}
+
+func (o *object) diskFault(err error) error {
+	if err == nil || err == io.EOF {
+		return err
+	}
+	return o.excuse(fmt.Errorf("cannot keep the object in a temporary file: %w", err))
+}
