@@ -13,10 +13,22 @@ import (
 // Options is one action of a job.
 type Options struct {
 	option.OneOf
-	Filter *Filter `json:"filter" doc:"Keep the events for which a condition is true."`
-	Add    *Add    `json:"add" doc:"Add fields from values, templates or expressions."`
-	Remove *Remove `json:"remove" doc:"Remove fields."`
-	Keep   *Keep   `json:"keep" doc:"Remove all fields but these."`
+	Filter   *Filter   `json:"filter" doc:"Keep the events for which a condition is true."`
+	Add      *Add      `json:"add" doc:"Add fields from values, templates or expressions."`
+	Remove   *Remove   `json:"remove" doc:"Remove fields."`
+	Keep     *Keep     `json:"keep" doc:"Remove all fields but these."`
+	Rename   *Rename   `json:"rename" doc:"Give fields new names."`
+	JSON     *JSON     `json:"json" doc:"Parse the JSON text in a field."`
+	CSV      *CSV      `json:"csv" doc:"Parse the delimited text in a field."`
+	KeyValue *KeyValue `json:"key-value" doc:"Parse the key=value text in a field."`
+	Extract  *Extract  `json:"extract" doc:"Make fields from the named groups of a regular expression."`
+	Convert  *Convert  `json:"convert" doc:"Change the types of fields."`
+	Decode   *Decode   `json:"decode" doc:"Undo base64 and compression in a field."`
+	Time     *Time     `json:"time" doc:"Read a time and write it in another format."`
+	Expand   *Expand   `json:"expand" doc:"Make one event of each element of an array."`
+	Flatten  *Flatten  `json:"flatten" doc:"Bring nested fields to the top level."`
+	Mask     *Mask     `json:"mask" doc:"Hide values, or parts of them."`
+	Enrich   *Enrich   `json:"enrich" doc:"Add fields from the matching row of a lookup file."`
 }
 
 // Common holds the options that every action takes.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash"
 
 	"github.com/bucketline/bucketline/host/event"
+	"github.com/bucketline/bucketline/host/event/csvrow"
 )
 
 // A Receiver takes what comes out of the chain.
@@ -42,6 +44,11 @@ type workspace struct {
 
 	text, json     []byte
 	values, shells []event.Value
+	moves          []move
+	splitter       csvrow.Splitter
+	inflater       inflater
+	child          event.Event
+	digest         hash.Hash
 }
 
 // NewRunner returns a Runner for one goroutine.
@@ -114,11 +121,15 @@ func (r *Runner) runFrom(first int, e *event.Event) {
 		case errors.Is(err, errReplaced):
 			return
 		default:
-			r.out.Reject(e.Rejection(fmt.Errorf("%s: %w", r.steps[i].label, err)))
+			r.reject(i, e, err)
 			return
 		}
 	}
 	r.out.Accept(e)
+}
+
+func (r *Runner) reject(step int, e *event.Event, err error) {
+	r.out.Reject(e.Rejection(fmt.Errorf("%s: %w", r.steps[step].label, err)))
 }
 
 func (s *step) run(e *event.Event, w *workspace) error {

@@ -2,6 +2,7 @@ package action
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/sdk/option"
@@ -49,6 +50,26 @@ func (t *target) set(e *event.Event, w *workspace, json []byte, overwrite bool) 
 		}
 	}
 	return nil
+}
+
+// input is the field that an action reads, which must be of one kind.
+func input(e *event.Event, field event.Path, kind event.Kind) (event.Value, error) {
+	switch v := e.Get(field); v.Kind() {
+	case kind:
+		return v, nil
+	case event.Missing:
+		return v, fmt.Errorf("%s is missing", field)
+	default:
+		return v, fmt.Errorf("%s is %s, not %s", field, v.Kind(), kind)
+	}
+}
+
+// orElse is the path, or another where it was left out.
+func orElse(path, other event.Path) event.Path {
+	if path.IsZero() {
+		return other
+	}
+	return path
 }
 
 // single refuses [*] in an option that must name one field.

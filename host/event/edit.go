@@ -65,9 +65,12 @@ func (v Value) Put(path Path, value Value) error {
 			return fmt.Errorf("cannot set %s: %s is %s, not an object", path, Path{path.steps[:i]}, v.Kind())
 		}
 	}
-	e.move(v.id, value.id)
+	v.Take(value)
 	return nil
 }
+
+// Take moves a new or removed value, or one from inside v, to v's place.
+func (v Value) Take(value Value) { v.event.move(v.id, value.id) }
 
 // slot is the object's last member of a name, which is added if there is none.
 // When it is about to be overwritten, earlier members of that name go too.
@@ -130,14 +133,16 @@ func (e *Event) adopt(parent, first nodeID) {
 	}
 }
 
-// Remove takes the value out of its object or array. It can still be read, and
-// Put elsewhere. Removing a missing value does nothing.
-func (v Value) Remove() {
-	if v.id != 0 {
-		n := v.event.edit(v.id)
-		n.flags |= removed
-		v.event.touch(n.parent)
+// Remove takes the value out of its object or array, and reports whether it was
+// there. It can still be read, and Put elsewhere.
+func (v Value) Remove() bool {
+	if v.id == 0 || v.node().flags&removed != 0 {
+		return false
 	}
+	n := v.event.edit(v.id)
+	n.flags |= removed
+	v.event.touch(n.parent)
+	return true
 }
 
 // Nest makes the event an object that holds its present value at a path.
@@ -184,42 +189,6 @@ func zeroed[T any](s []T, size int) []T {
 	s = slices.Grow(s[:0], size)[:size]
 	clear(s)
 	return s
-}
-
-type retention uint8
-
-const (
-	keptAsShell retention = iota + 1
-	keptWhole
-)
-
-// Retain removes everything but the whole values, the shells, and the objects and
-// arrays that lead to either. A shell is a container that stays even when empty.
-func (e *Event) Retain(whole, shells []Value) {
-	e.kept = zeroed(e.kept, len(e.nodes))
-	for _, values := range [...][]Value{whole, shells} {
-		for _, v := range values {
-			for id := v.id; id != 0 && e.kept[id] == 0; id = e.nodes[id].parent {
-				e.kept[id] = keptAsShell
-			}
-		}
-	}
-	for _, v := range whole {
-		e.kept[v.id] = keptWhole
-	}
-	e.prune(e.root)
-}
-
-func (e *Event) prune(container nodeID) {
-	for id := e.live(e.nodes[container].first); id != 0; id = e.after(id) {
-		switch e.kept[id] {
-		case keptWhole:
-		case keptAsShell:
-			e.prune(id)
-		default:
-			Value{e, id}.Remove()
-		}
-	}
 }
 
 // touch notes that a container's text no longer shows its children.

@@ -106,7 +106,7 @@ func TestExpressions(t *testing.T) {
 
 func TestShortcutsAgreeWithTheMachine(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	pick := func(from ...string) string { return pick(random, from...) }
 	literal := func() string {
 		return pick(`nil`, `true`, `false`, `0`, `-0.0`, `1`, `-1`, `1.0`, `1.5`, `9007199254740993`, `-9007199254740993`, `""`, `"a"`, `"1"`, `"é"`)
 	}

@@ -144,4 +144,12 @@ func (p Path) HasWildcard() bool {
 	return found
 }
 
+// Leaf is the name that the path ends in, or "" if it ends in an element.
+func (p Path) Leaf() string {
+	if p.IsZero() {
+		return ""
+	}
+	return p.steps[len(p.steps)-1].name
+}
+
 func (p Path) with(s step) Path { return Path{append(slices.Clip(p.steps), s)} }

@@ -256,6 +256,12 @@ func (e *Event) scanWord(i int, word string) int {
 	return i + len(word)
 }
 
+// IsNumber reports whether text is a number as JSON writes them.
+func IsNumber(text []byte) bool {
+	end, ok := numberEnd(append(append(make([]byte, 0, 32), text...), 0), 0)
+	return ok && end == len(text)
+}
+
 // numberEnd is the end of the JSON number at i, or where it goes wrong. Something
 // that is no part of a number must follow it.
 func numberEnd(text []byte, i int) (int, bool) {
