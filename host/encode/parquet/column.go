@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/parquet-go/parquet-go"
@@ -154,13 +155,14 @@ func (c *column) index(b *pageBuffers, last bool) bool {
 	if chunk.plain || c.values.len() == 0 || c.typ.Kind() == parquet.Boolean {
 		return false
 	}
-	b.indexes = chunk.dictionary.add(b.indexes[:0], &c.values)
-	if !chunk.indexed && !chunk.dictionary.pays(&c.values, last) {
-		chunk.dictionary, chunk.plain = dictionary{}, true
-		return false
+	b.indexes = slices.Grow(b.indexes[:0], c.values.len())[:c.values.len()]
+	added := chunk.dictionary.add(b.indexes, &c.values, c.typ.Kind() == parquet.Int64 || c.typ.Kind() == parquet.Double)
+	use := added && (chunk.indexed || chunk.dictionary.pays(&c.values, last))
+	chunk.indexed, chunk.plain = chunk.indexed || use, !use || chunk.dictionary.full()
+	if !chunk.indexed {
+		chunk.dictionary = dictionary{}
 	}
-	chunk.indexed, chunk.plain = true, chunk.dictionary.full()
-	return true
+	return use
 }
 
 // encodePlain leaves the values in b.part. Each value of a chunk passes here

@@ -2,8 +2,11 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
+
+	"github.com/parquet-go/parquet-go/hashprobe"
 )
 
 const (
@@ -15,51 +18,43 @@ const (
 )
 
 // A dictionary numbers the distinct values of a chunk. Unlike a map it allocates
-// nothing for a new value, which counts where most values are new.
+// nothing for a new value, and looks up many at once, so that cache misses overlap.
 type dictionary struct {
 	entries vector
-	slots   []int32 // an open-addressed table of entry numbers plus one
+	numbers *hashprobe.Uint64Table // by a value's hash, or by the value itself if that has eight bytes
 	seed    maphash.Seed
 }
 
-// add enters the values and appends the number of each to indexes.
-func (d *dictionary) add(indexes []int32, values *vector) []int32 {
-	if d.slots == nil {
+// add enters the values and fills indexes with the number of each. It fails,
+// and is then of no use for more values, if two have the same hash.
+func (d *dictionary) add(indexes []int32, values *vector, eightBytes bool) bool {
+	if d.numbers == nil {
+		const maxLoad = 0.7
 		d.entries.reset()
-		d.slots, d.seed = make([]int32, 64), maphash.MakeSeed()
+		d.numbers, d.seed = hashprobe.NewUint64Table(0, maxLoad), maphash.MakeSeed()
 	}
-	for i := range values.len() {
-		value := values.at(i)
-		slot := d.find(value)
-		if *slot == 0 {
-			d.entries.data = append(d.entries.data, value...)
-			d.entries.endValue()
-			*slot = int32(d.entries.len())
+	var buffer [256]uint64
+	for first := 0; first < len(indexes); first += len(buffer) {
+		keys := buffer[:min(len(buffer), len(indexes)-first)]
+		for i := range keys {
+			if eightBytes {
+				keys[i] = binary.LittleEndian.Uint64(values.data[8*(first+i):])
+			} else {
+				keys[i] = maphash.Bytes(d.seed, values.at(first+i))
+			}
 		}
-		indexes = append(indexes, *slot-1)
-		if 2*d.entries.len() > len(d.slots) {
-			d.grow()
-		}
-	}
-	return indexes
-}
-
-// find returns the value's slot, or the empty one where it belongs.
-func (d *dictionary) find(value []byte) *int32 {
-	mask := uint64(len(d.slots) - 1)
-	for i := maphash.Bytes(d.seed, value); ; i++ {
-		slot := &d.slots[i&mask]
-		if *slot == 0 || bytes.Equal(d.entries.at(int(*slot-1)), value) {
-			return slot
+		numbers := indexes[first : first+len(keys)]
+		d.numbers.Probe(keys, numbers)
+		for i, number := range numbers {
+			if int(number) == d.entries.len() {
+				d.entries.data = append(d.entries.data, values.at(first+i)...)
+				d.entries.endValue()
+			} else if !eightBytes && !bytes.Equal(d.entries.at(int(number)), values.at(first+i)) {
+				return false
+			}
 		}
 	}
-}
-
-func (d *dictionary) grow() {
-	d.slots = make([]int32, 4*len(d.slots))
-	for i := range d.entries.len() {
-		*d.find(d.entries.at(i)) = int32(i + 1)
-	}
+	return true
 }
 
 // pays judges a dictionary by the first page that went into it.
@@ -77,5 +72,6 @@ func (d *dictionary) full() bool {
 }
 
 func (d *dictionary) size() int {
-	return cap(d.entries.data) + 4*cap(d.entries.offsets) + 4*len(d.slots)
+	const tableBytesPerEntry = 32
+	return cap(d.entries.data) + 4*cap(d.entries.offsets) + tableBytesPerEntry*len(d.entries.offsets)
 }

@@ -28,7 +28,7 @@ func newShredder(out io.Writer, codec codec, s *schema, memory int64) *shredder 
 	layout := newLayout(s)
 	return &shredder{
 		layout:   layout,
-		file:     newFile(out, codec, layout, memory/4),
+		file:     newFile(out, codec, layout, memory/3),
 		pageSize: int(min(int64(len(layout.columns))*pageSizePerColumn, memory/16)),
 	}
 }

@@ -39,7 +39,7 @@ func (f *Format) NewWriter(w io.Writer, memory int64, tempDir string) *Writer {
 	if f.declared != nil {
 		writer.schema, writer.shredder = f.declared, newShredder(w, f.codec, f.declared, memory)
 	} else {
-		writer.schema, writer.spool = newSchema(), spool{room: memory / 2, tempDir: tempDir}
+		writer.schema, writer.spool = newSchema(), spool{room: memory / 3 * 2, tempDir: tempDir}
 	}
 	return writer
 }
