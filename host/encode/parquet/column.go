@@ -2,32 +2,34 @@ package parquet
 
 import (
 	"bytes"
-	"encoding/binary"
+	"errors"
 	"math"
-	"math/bits"
 	"slices"
 	"sync"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/encoding/plain"
-	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// maxBoundSize keeps long strings out of the footer's statistics.
-const maxBoundSize = 256
+const (
+	// A page this small, as in a sparse column, is not yet worth a header.
+	maxSmallPageSize   = 4 << 10
+	maxSmallPageLevels = 64 << 10
+	// maxBoundSize keeps long strings out of the footer's statistics.
+	maxBoundSize = 256
+)
 
 // A column turns one leaf's levels and values into pages.
 type column struct {
-	path           []string
-	typ            parquet.Type
-	ordered        bool // whether a minimum and a maximum mean anything
-	maxRep, maxDef uint8
+	path    []string
+	typ     parquet.Type
+	ordered bool // whether a minimum and a maximum mean anything
 
 	// The page being filled.
-	reps, defs []uint8
+	reps, defs levels
 	values     vector
 
 	chunk chunk
@@ -45,23 +47,10 @@ type chunk struct {
 	plain      bool
 }
 
-// A vector holds values end to end, the way parquet-go's encoders take them.
-type vector struct {
-	data    []byte
-	offsets []uint32 // one more than there are values
-}
-
-func (v *vector) reset()          { v.data, v.offsets = v.data[:0], append(v.offsets[:0], 0) }
-func (v *vector) len() int        { return len(v.offsets) - 1 }
-func (v *vector) at(i int) []byte { return v.data[v.offsets[i]:v.offsets[i+1]] }
-
-// endValue makes a value of what has been appended to data since the last one.
-func (v *vector) endValue() { v.offsets = append(v.offsets, uint32(len(v.data))) }
-
 func (c *column) addLevels(rep, def uint8) {
-	c.defs = append(c.defs, def)
-	if c.maxRep > 0 {
-		c.reps = append(c.reps, rep)
+	c.defs.fresh = append(c.defs.fresh, def)
+	if c.reps.highest > 0 {
+		c.reps.fresh = append(c.reps.fresh, rep)
 	}
 }
 
@@ -74,15 +63,21 @@ type pageBuffers struct {
 
 var pageBufferPool = sync.Pool{New: func() any { return new(pageBuffers) }}
 
-// endPage encodes the page being filled. With last it also completes the chunk.
+func (c *column) pageSize() int { return len(c.reps.runs) + len(c.defs.runs) + len(c.values.data) }
+
+// endPage encodes the page being filled, unless that is still small. With last it completes the chunk.
 func (c *column) endPage(codec codec, last bool) error {
 	b := pageBufferPool.Get().(*pageBuffers)
 	defer pageBufferPool.Put(b)
-	if len(c.defs) > 0 {
+	if err := errors.Join(c.reps.pack(b), c.defs.pack(b)); err != nil {
+		return err
+	}
+	if last && c.defs.count > 0 || c.pageSize() > maxSmallPageSize || c.defs.count > maxSmallPageLevels {
 		if err := c.encodeDataPage(b, codec, last); err != nil {
 			return err
 		}
-		c.reps, c.defs = c.reps[:0], c.defs[:0]
+		c.reps.reset()
+		c.defs.reset()
 		c.values.reset()
 	}
 	if last && c.chunk.indexed {
@@ -92,13 +87,7 @@ func (c *column) endPage(codec codec, last bool) error {
 }
 
 func (c *column) encodeDataPage(b *pageBuffers, codec codec, last bool) (err error) {
-	b.body = b.body[:0]
-	if err := b.appendLevels(c.reps, c.maxRep); err != nil {
-		return err
-	}
-	if err := b.appendLevels(c.defs, c.maxDef); err != nil {
-		return err
-	}
+	b.body = c.defs.appendTo(c.reps.appendTo(b.body[:0]))
 	valueEncoding := format.RLEDictionary
 	if c.index(b, last) {
 		b.part, err = parquet.RLEDictionary.EncodeInt32(b.part, b.indexes)
@@ -111,16 +100,16 @@ func (c *column) encodeDataPage(b *pageBuffers, codec codec, last bool) (err err
 	}
 	b.body = append(b.body, b.part...)
 
-	c.chunk.meta.NumValues += int64(len(c.defs))
-	c.chunk.meta.Statistics.NullCount += int64(len(c.defs) - c.values.len())
+	c.chunk.meta.NumValues += int64(c.defs.count)
+	c.chunk.meta.Statistics.NullCount += int64(c.defs.count - c.values.len())
 	return c.chunk.addPage(b, codec, b.body, &format.PageHeader{
 		Type: format.DataPage,
 		DataPageHeader: thrift.New(format.DataPageHeader{
-			NumValues:               int32(len(c.defs)),
+			NumValues:               int32(c.defs.count),
 			Encoding:                valueEncoding,
 			DefinitionLevelEncoding: format.RLE,
 			RepetitionLevelEncoding: format.RLE,
-			Statistics:              format.Statistics{NullCount: int64(len(c.defs) - c.values.len())},
+			Statistics:              format.Statistics{NullCount: int64(c.defs.count - c.values.len())},
 		}),
 	}, valueEncoding)
 }
@@ -137,16 +126,6 @@ func (c *column) encodeDictionaryPage(b *pageBuffers, codec codec) error {
 			Encoding:  format.Plain,
 		}),
 	}, format.Plain)
-}
-
-func (b *pageBuffers) appendLevels(levels []uint8, highest uint8) (err error) {
-	if highest == 0 {
-		return nil
-	}
-	runs := rle.Encoding{BitWidth: bits.Len8(highest)}
-	b.part, err = runs.EncodeLevels(b.part, levels)
-	b.body = append(binary.LittleEndian.AppendUint32(b.body, uint32(len(b.part))), b.part...)
-	return err
 }
 
 // index fills b.indexes with the page's places in the dictionary, if that pays.
@@ -221,8 +200,10 @@ func (c *chunk) countPage(page format.PageType, values format.Encoding) {
 	c.meta.EncodingStats = append(c.meta.EncodingStats, format.PageEncodingStats{PageType: page, Encoding: values, Count: 1})
 }
 
-// size is the memory that the chunk holds.
-func (c *chunk) size() int64 { return c.meta.TotalCompressedSize + int64(c.dictionary.size()) }
+// size is the memory that the column holds for the row group.
+func (c *column) size() int64 {
+	return c.chunk.meta.TotalCompressedSize + int64(c.chunk.dictionary.size()+c.pageSize())
+}
 
 // takeChunk gives a completed chunk's pages in file order, and describes them as lying at offset.
 func (c *column) takeChunk(offset int64, codec format.CompressionCodec) ([][]byte, format.ColumnMetaData) {

@@ -72,6 +72,9 @@ func (d *dictionary) full() bool {
 }
 
 func (d *dictionary) size() int {
-	const tableBytesPerEntry = 32
-	return cap(d.entries.data) + 4*cap(d.entries.offsets) + tableBytesPerEntry*len(d.entries.offsets)
+	if d.numbers == nil {
+		return 0
+	}
+	const slotSize = 16
+	return cap(d.entries.data) + 4*cap(d.entries.offsets) + slotSize*d.numbers.Cap()
 }

@@ -13,7 +13,7 @@ import (
 const (
 	magic = "PAR1"
 	// createdBy has the form that Java readers parse before they trust statistics.
-	createdBy = "bucketline version 1.0.0 (build parquet-go)"
+	createdBy = "bucketline version 1"
 	// maxGroupRows keeps the row groups of very compressible data small enough to share among readers.
 	maxGroupRows = 1 << 20
 )
@@ -48,11 +48,11 @@ func (f *file) write(data []byte) {
 	f.offset += int64(n)
 }
 
-// endPages ends every column's page. With last it also completes their chunks.
+// endPages has every column end its page. With last it also completes their chunks.
 func (f *file) endPages(last bool) error {
 	pending := 0
 	for _, c := range f.columns {
-		pending += len(c.defs) + len(c.values.data)
+		pending += len(c.defs.fresh) + len(c.values.data)
 	}
 	return inParallel(len(f.columns), pending, func(i int) error { return f.columns[i].endPage(f.codec, last) })
 }
@@ -60,7 +60,7 @@ func (f *file) endPages(last bool) error {
 func (f *file) groupFull() bool {
 	var size int64
 	for _, c := range f.columns {
-		size += c.chunk.size()
+		size += c.size()
 	}
 	return size >= f.groupSize || f.groupRows >= maxGroupRows
 }

@@ -64,7 +64,7 @@ func (l *layout) add(f *field, parent []string, rep, def uint8) *node {
 		n.rep++
 		n.item = l.add(f.element, append(path, repeated.Name), n.rep, def+2)
 	default:
-		c := &column{path: path, typ: f.parquetType(), ordered: f.kind != kindJSON, maxRep: rep, maxDef: def}
+		c := &column{path: path, typ: f.parquetType(), ordered: f.kind != kindJSON, reps: levels{highest: rep}, defs: levels{highest: def}}
 		c.values.reset()
 		describeLeaf(&element, c.typ)
 		l.elements, l.columns = append(l.elements, element), append(l.columns, c)

@@ -72,9 +72,9 @@ func checkRow(row event.Value) error {
 
 // emptySeats returns a Missing value for each of f's children.
 func (r *recorder) emptySeats(f *field) []event.Value {
-	seats := append(r.seats[f.depth][:0], make([]event.Value, len(f.children))...)
-	r.seats[f.depth] = seats
-	return seats
+	seats := &r.seats[f.depth]
+	*seats = append((*seats)[:0], make([]event.Value, len(f.children))...)
+	return *seats
 }
 
 // seat gives each of f's children its member of the object, and adds the other

@@ -14,7 +14,7 @@ type shredder struct {
 	layout *layout
 	file   *file
 
-	// All columns end their pages together, once they hold about pageSize between them.
+	// The columns end their pages together, once they have gained about pageSize between them.
 	pageSize int
 	pageFrom int // where on this tape the pages began; negative if on an earlier one
 	nulls    int // added to the pages, which the tape does not account for

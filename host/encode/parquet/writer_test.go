@@ -103,10 +103,36 @@ func TestDictionaryGivesWayToPlainPages(t *testing.T) {
 	readsBack(t, data, events)
 }
 
+func TestDictionaryNoticesAHashCollision(t *testing.T) {
+	var d dictionary
+	values, indexes := &vector{data: []byte("same"), offsets: []uint32{0, 4}}, make([]int32, 1)
+	for range 2 {
+		if !d.add(indexes, values, false) {
+			t.Fatal("a value collides with itself")
+		}
+	}
+	copy(d.entries.data, "else") // as if another value had this hash
+	if d.add(indexes, values, false) {
+		t.Error("two values share an entry")
+	}
+}
+
+func TestSparseColumnsStaySmall(t *testing.T) {
+	events := make([]string, 5000)
+	for i := range events {
+		events[i] = fmt.Sprintf(`{"k%d":%d}`, i%200, i)
+	}
+	data := write(t, newFormat(t, `{}`), minMemory, events...)
+	if len(data) > 20*len(events) {
+		t.Errorf("%d bytes for %d values", len(data), len(events))
+	}
+	readsBack(t, data, events)
+}
+
 func TestHugeRows(t *testing.T) {
 	events := []string{
 		`{"text":"` + strings.Repeat("x", 3*blockSize) + `"}`,
-		`{"sparse":[` + object(0, 100, "1") + strings.Repeat(",{}", 5000) + `]}`,
+		`{"sparse":[` + object(0, 4, "1") + strings.Repeat(",{}", 2*maxSmallPageLevels) + `]}`,
 		`{"text":"after"}`,
 	}
 	readsBack(t, write(t, newFormat(t, `{}`), minMemory, events...), events)
