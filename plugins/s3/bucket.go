@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"os"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +17,6 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	endpoints "github.com/aws/smithy-go/endpoints"
 	"github.com/aws/smithy-go/logging"
 	"github.com/aws/smithy-go/middleware"
 
@@ -56,8 +54,6 @@ type bucket struct {
 type client struct {
 	*s3.Client
 	region string
-	// resolveOnce is an option for calls on objects, which all go to the same address.
-	resolveOnce func(*s3.Options)
 }
 
 func connect(ctx context.Context, name string, c Connection) (*bucket, error) {
@@ -133,8 +129,7 @@ func (b *bucket) newClient(region string) *client {
 		o.HTTPClient = storedBytes{o.HTTPClient}
 		o.APIOptions = append(o.APIOptions, trim)
 	})
-	resolver := &fixedEndpoint{rules: api.Options().EndpointResolverV2}
-	return &client{api, region, func(o *s3.Options) { o.EndpointResolverV2 = resolver }}
+	return &client{api, region}
 }
 
 // trim drops the steps of a request that only cost time, and the one that storedBytes replaces.
@@ -155,19 +150,6 @@ func (c storedBytes) Do(request *http.Request) (*http.Response, error) {
 	request.Header.Set("Accept-Encoding", "identity")
 	request.Header.Set("User-Agent", "bucketline")
 	return c.next.Do(request)
-}
-
-// fixedEndpoint runs the SDK's endpoint rules once, and not twice for each request.
-type fixedEndpoint struct {
-	rules    s3.EndpointResolverV2
-	once     sync.Once
-	endpoint endpoints.Endpoint
-	err      error
-}
-
-func (f *fixedEndpoint) ResolveEndpoint(ctx context.Context, params s3.EndpointParameters) (endpoints.Endpoint, error) {
-	f.once.Do(func() { f.endpoint, f.err = f.rules.ResolveEndpoint(ctx, params) })
-	return f.endpoint, f.err
 }
 
 // call makes one request. It follows the bucket to its region unless the job names
@@ -193,7 +175,7 @@ func call[Out any](ctx context.Context, b *bucket, r request, send func(*client)
 // head describes an object.
 func (b *bucket) head(ctx context.Context, key, version string) (*s3.HeadObjectOutput, error) {
 	out, err := call(ctx, b, reading(key, version), func(c *client) (*s3.HeadObjectOutput, error) {
-		out, err := c.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: &key, VersionId: optional(version), RequestPayer: b.payer}, c.resolveOnce)
+		out, err := c.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.name, Key: &key, VersionId: optional(version), RequestPayer: b.payer})
 		if err == nil && out.ETag == nil && !b.reached.Load() {
 			return nil, errNotS3
 		}
@@ -217,7 +199,7 @@ func (b *bucket) whyNot(ctx context.Context, key, version string) error {
 func (b *bucket) get(ctx context.Context, in *s3.GetObjectInput) (*s3.GetObjectOutput, error) {
 	in.Bucket, in.RequestPayer = &b.name, b.payer
 	return call(ctx, b, reading(*in.Key, aws.ToString(in.VersionId)), func(c *client) (*s3.GetObjectOutput, error) {
-		return c.GetObject(ctx, in, c.resolveOnce)
+		return c.GetObject(ctx, in)
 	})
 }
 

@@ -69,7 +69,7 @@ func (s *sink) complete(ctx context.Context, key string, staged upload, ifAbsent
 		in.IfNoneMatch = new("*")
 	}
 	_, err := call(ctx, s.bucket, writing(key), func(c *client) (*s3.CompleteMultipartUploadOutput, error) {
-		out, err := c.CompleteMultipartUpload(ctx, in, c.resolveOnce)
+		out, err := c.CompleteMultipartUpload(ctx, in)
 		if err == nil && out.ETag == nil && out.Key == nil {
 			// S3 sends "200 OK" before it knows the outcome, so only the body means success.
 			return nil, errors.New("the reply ended before it gave the outcome")

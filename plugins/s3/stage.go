@@ -82,7 +82,7 @@ func (s *sink) create(ctx context.Context, target sdk.Target) (id string, err er
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 		defer cancel()
 		id, err := call(ctx, s.bucket, writing(target.Key), func(c *client) (string, error) {
-			out, err := c.CreateMultipartUpload(ctx, &in, c.resolveOnce)
+			out, err := c.CreateMultipartUpload(ctx, &in)
 			if err != nil {
 				return "", err
 			}
@@ -152,7 +152,7 @@ func (s *sink) sendPart(ctx context.Context, key, id string, number int, p *part
 	out, err := persist(ctx, timeout, func(ctx context.Context) (*s3.UploadPartOutput, error) {
 		return call(ctx, s.bucket, writing(key), func(c *client) (*s3.UploadPartOutput, error) {
 			in.Body = p.reader()
-			return c.UploadPart(ctx, &in, c.resolveOnce, s3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware))
+			return c.UploadPart(ctx, &in, s3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware))
 		})
 	})
 	if err != nil {
