@@ -42,7 +42,7 @@ func readCSV(w *window, options CSVOptions, ending string) {
 	for w.setMark(); w.peek() != endOfText && w.out.err == nil; w.setMark() {
 		if c.directives && w.peek() == '#' {
 			c.readDirective()
-		} else {
+		} else if !c.readPlainRow() {
 			c.readRow()
 		}
 	}
@@ -175,7 +175,7 @@ func (c *csvReader) appendObject(json []byte, fields []csvrow.Field) []byte {
 	for i, key := range c.columns.keys[:len(fields)] {
 		switch text := fields[i].Text; {
 		case len(text) == 0 && !key.named:
-		case null != nil && string(text) == *null && (len(text) > 0 || !fields[i].Quoted):
+		case isNull(null, text, fields[i].Quoted):
 			json = append(append(json, key.label...), "null"...)
 		default:
 			json = event.AppendString(append(json, key.label...), text)
@@ -185,28 +185,39 @@ func (c *csvReader) appendObject(json []byte, fields []csvrow.Field) []byte {
 	return append(json, '}')
 }
 
+// isNull keeps "" apart from nothing, as databases do when they export.
+func isNull(null *string, text []byte, quoted bool) bool {
+	return null != nil && string(text) == *null && (len(text) > 0 || !quoted)
+}
+
 // columns gives each column a key of its own.
 type columns struct {
 	keys []columnKey
 	// uses counts how often each name was asked for.
 	uses map[string]int
+	// room is more than the JSON that a plain row takes beside its values.
+	room int
 }
+
+const shortLabel = 32
 
 type columnKey struct {
 	// label is what precedes the value in JSON: a comma, the quoted name and a colon.
 	label []byte
+	// short is a copy of the label's start.
+	short [shortLabel]byte
 	named bool
 }
 
-// add appends a column. One without a name is called by its number, as _3. A name that is
-// taken gets a count, as name_2.
+// add appends a column. One without a name is called by its number, as column_3. A name
+// that is taken gets a count, as name_2.
 func (c *columns) add(name []byte) {
 	if c.uses == nil {
 		c.uses = map[string]int{}
 	}
 	wanted := string(name)
 	if wanted == "" {
-		wanted = "_" + strconv.Itoa(len(c.keys)+1)
+		wanted = "column_" + strconv.Itoa(len(c.keys)+1)
 	}
 	unique := wanted
 	for c.uses[unique] > 0 {
@@ -215,5 +226,8 @@ func (c *columns) add(name []byte) {
 	}
 	c.uses[unique]++
 	label := append(event.AppendString([]byte{','}, []byte(unique)), ':')
-	c.keys = append(c.keys, columnKey{label, len(name) > 0})
+	key := columnKey{label: label, named: len(name) > 0}
+	copy(key.short[:], label)
+	c.keys = append(c.keys, key)
+	c.room += len(label) + shortLabel
 }

@@ -30,10 +30,7 @@ type layout struct {
 
 // findLayout looks at head, the start of a payload or, if whole, all of it.
 func findLayout(head []byte, whole bool, options CSVOptions, ending string) layout {
-	l := layout{newline: '\n'}
-	if end := bytes.IndexAny(head, "\r\n"); end >= 0 && end+1 < len(head) && head[end] == '\r' && !isSpace(head[end+1]) {
-		l.newline = '\r'
-	}
+	l := layout{newline: firstNewline(head)}
 	candidates := []byte(delimiters)
 	first, rest, _ := bytes.Cut(head, []byte{l.newline})
 	if named, ok := bytes.CutPrefix(bytes.Trim(first, "\"\r"), []byte("sep=")); ok && len(named) == 1 {
@@ -60,6 +57,16 @@ func findLayout(head []byte, whole bool, options CSVOptions, ending string) layo
 	return l
 }
 
+// firstNewline is a line feed, unless the first line ends in a carriage return alone, as a Mac's Excel writes.
+func firstNewline(head []byte) byte {
+	if end := bytes.IndexAny(head, "\r\n"); end >= 0 {
+		if after := bytes.TrimLeft(head[end:], "\r"); len(after) > 0 && after[0] != '\n' {
+			return '\r'
+		}
+	}
+	return '\n'
+}
+
 // cutDirectives splits off the # lines that open a payload, if one of them names the fields.
 func cutDirectives(head []byte, newline byte) (names [][]byte, rest []byte, found bool) {
 	for rest = bytes.TrimSpace(head); bytes.HasPrefix(rest, []byte("#")); rest = bytes.TrimLeft(rest, "\r\n") {
@@ -83,18 +90,17 @@ func sampleRows(head []byte, newline byte, whole bool) (rows [][]byte) {
 			}
 			break
 		}
-		for open, at := bytes.Count(head[:end], []byte{'"'})%2 == 1, end; open && at < len(head); at++ {
-			if head[at] == '"' {
-				if more := bytes.IndexByte(head[at:], newline); more >= 0 && bytes.Count(head[at:at+more], []byte{'"'})%2 == 1 {
-					end = at + more
-				}
-				break
+		if next := bytes.IndexByte(head[end:], '"'); next >= 0 && hasOddQuotes(head[:end]) {
+			if closing, _, ok := bytes.Cut(head[end+next:], []byte{newline}); ok && hasOddQuotes(closing) {
+				end += next + len(closing)
 			}
 		}
 		rows, head = append(rows, trimLineEnd(head[:end])), head[end+1:]
 	}
 	return rows
 }
+
+func hasOddQuotes(text []byte) bool { return bytes.Count(text, []byte{'"'})%2 == 1 }
 
 // delimiterForWidth picks the delimiter that gives the first row most nearly this many fields.
 func delimiterForWidth(rows [][]byte, candidates []byte, width int) byte {

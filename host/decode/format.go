@@ -65,12 +65,11 @@ var endings = map[string]format{
 
 // formatByMagic names the format of the stream that starts with head, or returns "".
 func formatByMagic(name string, head []byte) format {
+	byEnding := formatByEnding(name)
 	for _, s := range signatures {
-		rest := head[min(s.offset, len(head)):]
-		if bytes.HasPrefix(rest, []byte(s.magic)) && (!s.couldBeText || slices.ContainsFunc(head, isBinary)) {
-			return s.format
-		}
-		if cut := len(head) <= len(s.magic) && strings.HasPrefix(s.magic, string(head)); cut && formatByEnding(name) == s.format {
+		found, named := bytes.HasPrefix(head[min(s.offset, len(head)):], []byte(s.magic)), s.format == byEnding
+		cutShort := named && len(head) < len(s.magic) && string(head) == s.magic[:len(head)]
+		if cutShort || found && (named || !s.couldBeText || slices.ContainsFunc(head, isBinary)) {
 			return s.format
 		}
 	}

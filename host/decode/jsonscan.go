@@ -84,7 +84,7 @@ func (s *bracketScanner) noteLast(text []byte) {
 // bracket outside a string. It may stop sooner.
 func (s *bracketScanner) skipWords(text []byte, i int) int {
 	inString := s.inString
-	for ; i+8 <= len(text); i += 8 {
+	for ; i+wordSize <= len(text); i += wordSize {
 		word := binary.LittleEndian.Uint64(text[i:])
 		// The product sums the quotes up to each byte, and an odd sum is inside a string.
 		inside := (bytesEqual(word, '"')>>7 + inString) * lowBits & lowBits
@@ -99,17 +99,6 @@ func (s *bracketScanner) skipWords(text []byte, i int) int {
 	}
 	s.inString = inString
 	return i
-}
-
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x8080808080808080
-)
-
-// bytesEqual sets the high bit of each byte of word that is c.
-func bytesEqual(word uint64, c byte) uint64 {
-	x := word ^ lowBits*uint64(c)
-	return ^((x&^highBits + lowBits*0x7f) | x) & highBits
 }
 
 func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\r' || c == '\t' }

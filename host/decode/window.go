@@ -165,17 +165,16 @@ func (w *window) passLine() {
 	}
 }
 
-// heldLines is the held text without its last line ending, and whether that is within max-record-size.
+// heldLines is the held text without the line breaks at its end, and whether that is within max-record-size.
 func (w *window) heldLines() (text []byte, fits bool) {
 	text = trimLineEnd(w.held())
 	return text, !w.dropped && len(text) <= w.out.maxSize
 }
 
 func trimLineEnd(text []byte) []byte {
-	for _, c := range [...]byte{'\n', '\r'} {
-		if last := len(text) - 1; last >= 0 && text[last] == c {
-			text = text[:last]
-		}
+	end := len(text)
+	for end > 0 && (text[end-1] == '\n' || text[end-1] == '\r') {
+		end--
 	}
-	return text
+	return text[:end]
 }
