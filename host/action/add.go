@@ -124,26 +124,32 @@ func appendName(dst, name []byte) []byte { return append(event.AppendString(dst,
 func (a *adder) apply(e *event.Event, w *workspace) error {
 	for i := range a.additions {
 		add := &a.additions[i]
-		// A value that will not be used is not worked out, so it cannot fail.
-		if !a.overwrite && !add.target.wildcard && e.Get(add.target.field).Kind() != event.Missing {
-			continue
-		}
-		if err := add.render(e, w); err != nil {
+		json, err := add.render(e, w)
+		if err != nil {
+			// A value that would not have been used is no reason to fail.
+			if !a.overwrite && !add.target.wildcard && e.Get(add.target.field).Kind() != event.Missing {
+				continue
+			}
 			return err
 		}
-		if err := add.target.set(e, w, w.json, a.overwrite || !add.target.wildcard); err != nil {
-			return err
+		w.values = add.target.parents(w.values[:0], e, w)
+		for _, parent := range w.values {
+			if err := write(parent, add.target.field, json, a.overwrite); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// render leaves the value in w.json.
-func (a *addition) render(e *event.Event, w *workspace) (err error) {
+func (a *addition) render(e *event.Event, w *workspace) (json []byte, err error) {
+	if len(a.pieces) == 1 {
+		return a.pieces[0].json, nil
+	}
 	w.json = w.json[:0]
 	if a.expression != nil {
 		w.json, err = a.expression.AppendJSON(w.json, e)
-		return err
+		return w.json, err
 	}
 	for i := range a.pieces {
 		piece := &a.pieces[i]
@@ -151,9 +157,9 @@ func (a *addition) render(e *event.Event, w *workspace) (err error) {
 			continue
 		}
 		if w.text, err = piece.template.Append(w.text[:0], e, nil); err != nil {
-			return err
+			return nil, err
 		}
 		w.json = event.AppendString(w.json, w.text)
 	}
-	return nil
+	return w.json, nil
 }

@@ -156,9 +156,8 @@ func appendKey(key, text []byte) []byte {
 
 func (n *enricher) apply(e *event.Event, w *workspace) error {
 	for i, json := range n.lookUp(e, w) {
-		field := n.added[i].path
-		if json != nil && (n.overwrite || e.Get(field).Kind() == event.Missing) {
-			if err := e.Set(field, json); err != nil {
+		if json != nil {
+			if err := write(e.Root(), n.added[i].path, json, n.overwrite); err != nil {
 				return err
 			}
 		}

@@ -40,16 +40,12 @@ func (t *target) parents(dst []event.Value, e *event.Event, w *workspace) []even
 	return dst
 }
 
-func (t *target) set(e *event.Event, w *workspace, json []byte, overwrite bool) error {
-	w.values = t.parents(w.values[:0], e, w)
-	for _, parent := range w.values {
-		if overwrite || parent.Get(t.field).Kind() == event.Missing {
-			if err := parent.Set(t.field, json); err != nil {
-				return err
-			}
-		}
+// write sets a field, or without overwrite only one that is missing.
+func write(parent event.Value, field event.Path, json []byte, overwrite bool) error {
+	if overwrite {
+		return parent.Set(field, json)
 	}
-	return nil
+	return parent.Add(field, json)
 }
 
 // input is the field that an action reads, which must be of one kind.

@@ -25,10 +25,10 @@ func (v Value) Replace(json []byte) error { return v.Set(Path{}, json) }
 
 // NewValue checks and copies one JSON value, which Put or Merge can then place.
 func (e *Event) NewValue(json []byte) (Value, error) {
+	// The padding stays, so that no later text seems to continue this one.
 	from, to := len(e.text), len(e.text)+len(json)
 	e.text = append(append(e.text, json...), padding...)
 	id, following, err := e.scan(from, to)
-	e.text = e.text[:to]
 	if err == nil && following < to {
 		err = syntaxError{cause: trailingText, offset: following - from}
 	}
@@ -41,7 +41,18 @@ func (e *Event) NewValue(json []byte) (Value, error) {
 // Put moves a new or removed value of the same event to a path below v. A field
 // that exists keeps its place, a new one goes last, and missing or null parents
 // become objects. It fails if anything else is in the way.
-func (v Value) Put(path Path, value Value) error {
+func (v Value) Put(path Path, value Value) error { return v.put(path, value, true) }
+
+// Add is Set for a field that is missing. One that exists stays as it is.
+func (v Value) Add(path Path, json []byte) error {
+	value, err := v.event.NewValue(json)
+	if err != nil {
+		return err
+	}
+	return v.put(path, value, false)
+}
+
+func (v Value) put(path Path, value Value, overwrite bool) error {
 	e := v.event
 	for i := range path.steps {
 		s := &path.steps[i]
@@ -58,14 +69,16 @@ func (v Value) Put(path Path, value Value) error {
 				return fmt.Errorf("cannot set %s: there is no %s", path, Path{path.steps[:i+1]})
 			}
 		case v.Kind() == Object:
-			v = v.slot(s, i == len(path.steps)-1)
+			v = v.slot(s, overwrite && i == len(path.steps)-1)
 		case i == 0:
 			return fmt.Errorf("cannot set %s in %s", path, v.Kind())
 		default:
 			return fmt.Errorf("cannot set %s: %s is %s, not an object", path, Path{path.steps[:i]}, v.Kind())
 		}
 	}
-	v.Take(value)
+	if overwrite || v.Kind() == Missing {
+		v.Take(value)
+	}
 	return nil
 }
 
@@ -76,17 +89,18 @@ func (v Value) Take(value Value) { v.event.move(v.id, value.id) }
 // When it is about to be overwritten, earlier members of that name go too.
 func (v Value) slot(s *step, overwrite bool) Value {
 	e := v.event
-	var found nodeID
-	for id := e.seek(v.node().first, s.name); id != 0; id = e.seek(e.nodes[id].next, s.name) {
-		if overwrite {
-			Value{e, found}.Remove()
+	var found, tail nodeID
+	for id := v.node().first; id != 0; id = e.nodes[id].next {
+		if tail = id; e.nodes[id].mayBeNamed(s.name) && e.isNamed(id, s.name) {
+			if overwrite {
+				Value{e, found}.Remove()
+			}
+			found = id
 		}
-		found = id
 	}
 	if found != 0 {
 		return Value{e, found}
 	}
-	tail := v.tail()
 	id := e.newNode()
 	n := &e.nodes[id]
 	n.parent, n.name, n.nameLen = v.id, uint32(len(e.text)+1), uint32(len(s.label)-len(`"":`))

@@ -21,10 +21,9 @@ func (v Value) Get(path Path) Value {
 func (v Value) Member(name string) Value {
 	e, last := v.event, nodeID(0)
 	for id := v.firstOf(Object); id != 0; id = e.nodes[id].next {
-		if id = e.seek(id, name); id == 0 {
-			break
+		if e.nodes[id].mayBeNamed(name) && e.isNamed(id, name) {
+			last = id
 		}
-		last = id
 	}
 	return Value{e, last}
 }
@@ -54,8 +53,10 @@ func (v Value) Find(dst []Value, path Path) []Value {
 	e, s, rest := v.event, &path.steps[0], Path{path.steps[1:]}
 	switch s.kind {
 	case byName:
-		for id := e.seek(v.firstOf(Object), s.name); id != 0; id = e.seek(e.nodes[id].next, s.name) {
-			dst = Value{e, id}.Find(dst, rest)
+		for id := v.firstOf(Object); id != 0; id = e.nodes[id].next {
+			if e.nodes[id].mayBeNamed(s.name) && e.isNamed(id, s.name) {
+				dst = Value{e, id}.Find(dst, rest)
+			}
 		}
 	case byIndex:
 		dst = v.element(s.index).Find(dst, rest)
@@ -67,22 +68,22 @@ func (v Value) Find(dst []Value, path Path) []Value {
 	return dst
 }
 
-// seek is the first member with the name, from id on among its siblings.
-func (e *Event) seek(id nodeID, name string) nodeID {
-	for nodes := e.nodes; id != 0; id = nodes[id].next {
-		n := &nodes[id]
-		switch n.flags & (escapedName | removed) {
-		case 0:
-			if int(n.nameLen) == len(name) && string(e.text[n.name:n.name+n.nameLen]) == name {
-				return id
-			}
-		case escapedName:
-			used := len(e.decoded)
-			same := string(e.nameOf(id)) == name
-			if e.decoded = e.decoded[:used]; same {
-				return id
-			}
-		}
+// mayBeNamed rules out most members by the length of their names, without a call.
+func (n *node) mayBeNamed(name string) bool {
+	return int(n.nameLen) == len(name) || n.flags&escapedName != 0
+}
+
+// isNamed reports whether a member has the name and was not removed.
+func (e *Event) isNamed(id nodeID, name string) bool {
+	switch n := &e.nodes[id]; n.flags & (escapedName | removed) {
+	case 0:
+		return string(e.text[n.name:n.name+n.nameLen]) == name
+	case escapedName:
+		used := len(e.decoded)
+		same := string(e.nameOf(id)) == name
+		e.decoded = e.decoded[:used]
+		return same
+	default:
+		return false
 	}
-	return 0
 }

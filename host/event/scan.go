@@ -107,30 +107,33 @@ func (e *Event) scanObject(object nodeID, i, depth int) int {
 	e.nodes[object].first = nodeID(len(e.nodes))
 	for {
 		if text[i] != '"' {
-			return e.fail(i, "expected a quoted name")
+			if i = e.skipSpace(i); text[i] != '"' {
+				return e.fail(i, "expected a quoted name")
+			}
 		}
 		id, name := e.newNode(), i+1
 		if id > MaxValues {
 			return e.fail(i, tooManyValues)
 		}
-		if i = plainEnd(text, name); text[i] == '"' {
-			i++
-		} else if i = e.scanString(id, i, escapedName); i == failed {
+		n := &e.nodes[id]
+		n.parent, n.name = object, uint32(name)
+		if i = plainEnd(text, name); string(text[i:i+2]) == `":` {
+			n.nameLen = uint32(i - name)
+			if i += 2; text[i] <= ' ' {
+				i = e.skipSpace(i)
+			}
+		} else if i = e.scanRestOfName(id, i); i == failed {
 			return failed
 		}
-		n := &e.nodes[id]
-		n.parent, n.name, n.nameLen = object, uint32(name), uint32(i-1-name)
 
-		if i = e.skipSpace(i); text[i] != ':' {
-			return e.fail(i, "expected a colon")
-		}
-		if i = e.skipSpace(i + 1); text[i] == '"' {
+		if text[i] == '"' {
 			n.kind, n.start = String, uint32(i)
-			if i = plainEnd(text, i+1); text[i] == '"' {
-				i++
-			} else {
-				i = e.scanString(id, i, escapedText)
+			if i = plainEnd(text, i+1); string(text[i:i+2]) == `",` {
+				n.end, n.next = uint32(i+1), id+1
+				i += 2
+				continue
 			}
+			i = e.scanString(id, i, escapedText)
 			n.end = uint32(i)
 		} else {
 			i = e.scanValue(id, i, depth)
@@ -142,13 +145,26 @@ func (e *Event) scanObject(object nodeID, i, depth int) int {
 		switch i = e.skipSpace(i); text[i] {
 		case ',':
 			e.nodes[id].next = nodeID(len(e.nodes))
-			i = e.skipSpace(i + 1)
+			i++
 		case '}':
 			return e.endContainer(object, i, spaces)
 		default:
 			return e.fail(i, "expected a comma or a closing brace")
 		}
 	}
+}
+
+// scanRestOfName scans from inside a member's name to the start of its value.
+func (e *Event) scanRestOfName(id nodeID, i int) int {
+	if i = e.scanString(id, i, escapedName); i == failed {
+		return failed
+	}
+	n := &e.nodes[id]
+	n.nameLen = uint32(i-1) - n.name
+	if i = e.skipSpace(i); e.text[i] != ':' {
+		return e.fail(i, "expected a colon")
+	}
+	return e.skipSpace(i + 1)
 }
 
 func (e *Event) scanArray(array nodeID, i, depth int) int {

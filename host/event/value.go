@@ -125,34 +125,46 @@ func (v Value) AppendJSON(dst []byte) []byte {
 // text at once.
 func (v Value) appendChildren(dst []byte) []byte {
 	text, nodes := v.event.text, v.event.nodes
-	named, empty := v.node().kind == Object, true
-	var from, to uint32 // the run that is not yet written
-	for id := v.node().first; id != 0; id = nodes[id].next {
+	named, opened := v.node().kind == Object, len(dst)
+	for id := v.node().first; id != 0; {
 		n := &nodes[id]
 		if n.flags&removed != 0 {
+			id = n.next
 			continue
 		}
-		start, intact := n.start, n.flags&stale == 0
-		if named {
-			start, intact = n.name-1, intact && n.name+n.nameLen+2 == n.start
+		if len(dst) > opened {
+			dst = append(dst, ',')
 		}
-		if intact && to != 0 && start == to+1 && text[to] == ',' {
-			to = n.end
+		from := n.start
+		if named && n.adjoinsName() {
+			from = n.name - 1
+		} else if named {
+			dst = append(append(dst, text[n.name-1:n.name+n.nameLen+1]...), ':')
+		}
+		if n.flags&stale != 0 {
+			dst = Value{v.event, id}.AppendJSON(append(dst, text[from:n.start]...))
+			id = n.next
 			continue
 		}
-		if !empty {
-			dst = append(append(dst, text[from:to]...), ',')
+		to := n.end
+		for id = n.next; id != 0 && nodes[id].continues(to, named); id = nodes[id].next {
+			to = nodes[id].end
 		}
-		if empty = false; intact {
-			from, to = start, n.end
-			continue
-		}
-		if from, to = 0, 0; named {
-			dst = append(append(dst, text[start:n.name+n.nameLen+1]...), ':')
-		}
-		dst = Value{v.event, id}.AppendJSON(dst)
+		dst = append(dst, text[from:to]...)
 	}
-	return append(dst, text[from:to]...)
+	return dst
+}
+
+// adjoinsName reports whether only a colon lies between a member's name and value.
+func (n *node) adjoinsName() bool { return n.name+n.nameLen+uint32(len(`":`)) == n.start }
+
+// continues reports whether the node's text is intact and starts one byte, which can
+// only be a comma, after a sibling that ends at end.
+func (n *node) continues(end uint32, named bool) bool {
+	if named {
+		return n.flags&(stale|removed) == 0 && n.name == end+uint32(len(`,"`)) && n.adjoinsName()
+	}
+	return n.flags&(stale|removed) == 0 && n.start == end+1
 }
 
 // Members yields an object's names, unescaped, and values in order. A name that
