@@ -76,6 +76,7 @@ linters:
             - github.com/bucketline/bucketline/host/decode
             - github.com/bucketline/bucketline/host/encode
             - github.com/bucketline/bucketline/host/wasm
+            - github.com/bucketline/bucketline/host/scratch
             - github.com/bucketline/bucketline/sdk/option
           deny:
             - pkg: github.com/bucketline/bucketline/

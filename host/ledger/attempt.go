@@ -21,17 +21,18 @@ var (
 // A Sink is an output as a later worker needs it to publish or discard, even after
 // the job has been edited.
 type Sink struct {
+	// Name is the output's place in the job.
+	Name   string `json:"name"`
 	Plugin string `json:"plugin"`
-	// Place is the plugin's URL and server.
-	Place string `json:"place"`
+	URL    string `json:"url"`
 	// Options hold the names of secrets, never their values.
 	Options json.RawMessage `json:"options"`
 }
 
 // Staged is one output object of a task.
 type Staged struct {
-	// Place names one of the task's sinks.
-	Place     string `json:"place"`
+	// Sink is the name of one of the task's sinks.
+	Sink      string `json:"sink"`
 	Key       string `json:"key"`
 	WriteID   string `json:"write-id"`
 	Unique    bool   `json:"unique,omitempty"`
@@ -113,7 +114,7 @@ func (a *Attempt) Intend(ctx context.Context, sink Sink, staged Staged) error {
 		unrecorded := a.intents[e.Intended:]
 		a.queue.Unlock()
 
-		known := slices.ContainsFunc(e.Sinks, func(s Sink) bool { return s.Place == sink.Place })
+		known := slices.ContainsFunc(e.Sinks, func(s Sink) bool { return s.Name == sink.Name })
 		if known && len(unrecorded) == 0 {
 			return bus.Unchanged
 		}
@@ -188,4 +189,9 @@ func (a *Attempt) Yield(ctx context.Context) error {
 		e.Held, e.Probe.Starts = false, 0
 		return nil
 	})
+}
+
+// Confirm fails with ErrReplaced if the task has changed hands.
+func (a *Attempt) Confirm(ctx context.Context) error {
+	return a.change(ctx, func(*entry) error { return nil })
 }

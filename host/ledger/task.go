@@ -58,9 +58,9 @@ func (c *Counts) Add(other Counts) {
 
 // A Probe is the search for the object that kills workers.
 type Probe struct {
-	// Next is the object that is run alone next; those before it were harmless.
-	Next int `json:"next"`
-	// Starts counts how often that one has been started.
+	// Suspect is the object that is run alone.
+	Suspect Fingerprint `json:"suspect"`
+	// Starts counts how often it has been started.
 	Starts int `json:"starts"`
 }
 

@@ -127,17 +127,26 @@ type Instance struct {
 	supervisor  *supervisor
 }
 
+// A Config is what a plugin is opened with.
+type Config struct {
+	Name    string
+	Role    sdk.Role
+	Options []byte
+	// Redact, when set, takes the options' secrets out of the plugin's errors and log.
+	Redact func(string) string
+}
+
 // Open starts a plugin in a role. A wrong option is an [*option.Error].
-func (c *Catalog) Open(ctx context.Context, name string, role sdk.Role, options []byte) (*Instance, error) {
-	description, err := c.Describe(ctx, name)
+func (c *Catalog) Open(ctx context.Context, config Config) (*Instance, error) {
+	description, err := c.Describe(ctx, config.Name)
 	if err != nil {
 		return nil, err
 	}
-	s, err := c.supervise(name)
+	s, err := c.supervise(config.Name)
 	if err != nil {
 		return nil, err
 	}
-	configured, err := s.configure(ctx, role, options)
+	configured, err := s.configure(ctx, config)
 	if err != nil {
 		s.close()
 		return nil, err

@@ -3,7 +3,6 @@ package plugin
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/exec"
 	"runtime"
@@ -44,7 +43,7 @@ type process struct {
 	epitaph string
 }
 
-func launch(ctx context.Context, command Command, log *slog.Logger) (*process, error) {
+func launch(ctx context.Context, command Command, stderr *stderrLog) (*process, error) {
 	// The folder is private, and goes as soon as the host is connected.
 	socketDir, err := os.MkdirTemp("", "bucketline-")
 	if err != nil {
@@ -63,7 +62,7 @@ func launch(ctx context.Context, command Command, log *slog.Logger) (*process, e
 	inherit(cmd, pluginv1.EnvLifeline, pluginEnd)
 	inherit(cmd, pluginv1.EnvStdout, os.Stdout)
 
-	p := &process{cmd: cmd, lifeline: hostEnd, stderr: &stderrLog{log: log}, ended: make(chan struct{})}
+	p := &process{cmd: cmd, lifeline: hostEnd, stderr: stderr, ended: make(chan struct{})}
 	p.client = goplugin.NewClient(clientConfig(cmd, p.stderr))
 	connected, err := p.client.Client()
 	if err == nil {

@@ -9,7 +9,8 @@ import (
 
 // A stderrLog passes what a plugin prints to the host's log, a line at a time.
 type stderrLog struct {
-	log *slog.Logger
+	log    *slog.Logger
+	redact func(string) string
 
 	mu      sync.Mutex
 	partial []byte
@@ -27,7 +28,7 @@ func (l *stderrLog) Write(p []byte) (int, error) {
 		if !bytes.HasSuffix(piece, []byte("\n")) {
 			continue
 		}
-		if line := string(bytes.TrimSpace(l.partial)); line != "" {
+		if line := l.redact(string(bytes.TrimSpace(l.partial))); line != "" {
 			l.log.Info(line)
 			if !strings.HasPrefix(l.telling, "panic: ") {
 				l.telling = line

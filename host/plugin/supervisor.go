@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -28,25 +29,28 @@ var errClosed = errors.New("the plugin has been closed")
 
 // A supervisor is a gRPC connection that keeps a plugin's process behind it.
 type supervisor struct {
-	command Command
-	log     *slog.Logger
+	command  Command
+	log      *slog.Logger
+	redactor atomic.Pointer[func(string) string]
 
 	mu       sync.Mutex
 	current  *process
-	role     sdk.Role
-	options  []byte // nil until configured
+	config   *Config // nil until configured
 	calls    int
 	lastCall time.Time
 	closed   bool
 }
 
 // configure configures the current process, and each later one in the same way.
-func (s *supervisor) configure(ctx context.Context, role sdk.Role, options []byte) (sdk.Configured, error) {
-	configured, err := sdk.NewClient(s).Configure(ctx, role, options)
+func (s *supervisor) configure(ctx context.Context, config Config) (sdk.Configured, error) {
+	if config.Redact != nil {
+		s.redactor.Store(&config.Redact)
+	}
+	configured, err := sdk.NewClient(s).Configure(ctx, config.Role, config.Options)
 	if err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.role, s.options = role, options
+		s.config = &config
 	}
 	return configured, err
 }
@@ -84,10 +88,22 @@ func (e explainedStream) RecvMsg(message any) error {
 
 // explain puts the fate of a process in place of the transport's word for it.
 func (s *supervisor) explain(p *process, err error) error {
-	if code := status.Code(err); code != codes.Unavailable && code != codes.Canceled || p.conn.GetState() == connectivity.Ready {
+	reply, isReply := status.FromError(err)
+	switch code := reply.Code(); {
+	case err == nil || !isReply:
 		return err
+	case (code == codes.Unavailable || code == codes.Canceled) && p.conn.GetState() != connectivity.Ready:
+		return fmt.Errorf("plugin %s %s", s.command.Name, p.end(crashed))
+	default:
+		return status.Error(code, s.redact(reply.Message()))
 	}
-	return fmt.Errorf("plugin %s %s", s.command.Name, p.end(crashed))
+}
+
+func (s *supervisor) redact(text string) string {
+	if redact := s.redactor.Load(); redact != nil {
+		return (*redact)(text)
+	}
+	return text
 }
 
 func (s *supervisor) acquire(ctx context.Context) (*process, error) {
@@ -120,13 +136,13 @@ func (s *supervisor) release() {
 }
 
 func (s *supervisor) start(ctx context.Context) (*process, error) {
-	p, err := launch(ctx, s.command, s.log)
-	if err != nil || s.options == nil {
+	p, err := launch(ctx, s.command, &stderrLog{log: s.log, redact: s.redact})
+	if err != nil || s.config == nil {
 		return p, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, frozenAfter)
 	defer cancel()
-	if _, err := sdk.NewClient(p.conn).Configure(ctx, s.role, s.options); err != nil {
+	if _, err := sdk.NewClient(p.conn).Configure(ctx, s.config.Role, s.config.Options); err != nil {
 		p.end(stopped)
 		return nil, fmt.Errorf("plugin %s did not start again: %w", s.command.Name, err)
 	}

@@ -1,0 +1,139 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/bucketline/bucketline/host/batch"
+	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/sdk"
+)
+
+// A pass takes a task's objects through the job once, and stages what comes out.
+type pass struct {
+	*Worker
+	attempt *ledger.Attempt
+	objects []ledger.Object
+	// dry throws the output away.
+	dry bool
+
+	// writers has one for each output.
+	writers []*batch.Writer
+	numbers *numbers
+	rejects *rejects
+
+	bytesRead atomic.Int64
+	// spoiled says that the outputs hold part of an object that is set aside.
+	spoiled atomic.Bool
+
+	mu       sync.Mutex
+	counts   ledger.Counts
+	staged   []ledger.Staged
+	setAside map[int]ledger.Failure
+}
+
+func (w *Worker) newPass(attempt *ledger.Attempt, objects []ledger.Object) *pass {
+	return &pass{Worker: w, attempt: attempt, objects: objects, setAside: map[int]ledger.Failure{}, numbers: &numbers{ledger: w.ledger}}
+}
+
+func (p *pass) run(ctx context.Context) error {
+	sinks := p.sinks()
+	limits := batch.Limits{Memory: p.budget.batching() / int64(len(p.Outputs))}
+	for _, output := range sinks {
+		writer := output.Layout.NewWriter(ctx, destination{pass: p, output: output}, p.numbers, limits)
+		defer writer.Abort()
+		p.writers = append(p.writers, writer)
+	}
+	p.rejects = p.newRejects()
+
+	read := p.readEvents
+	if p.Input.Decoder.Binary() && !p.Input.ListOnly {
+		read = p.readWhole
+	}
+	err := read(ctx)
+	for _, writer := range p.writers { // The dead letter is last, as the others can add to it.
+		if err == nil && !p.spoiled.Load() {
+			err = writer.Close()
+		}
+	}
+	return p.blameSources(err)
+}
+
+// blameSources sets aside the objects whose output the sink will not take.
+func (p *pass) blameSources(err error) error {
+	put, ok := errors.AsType[*batch.PutError](err)
+	if !ok || len(put.Sources) == 0 || !errors.Is(err, sdk.ErrExists) && !errors.Is(err, sdk.ErrData) {
+		return err
+	}
+	for _, source := range put.Sources {
+		p.fail(source, ledger.Blocked, put.Err.Error())
+	}
+	p.spoiled.Store(true)
+	return nil
+}
+
+// fail sets an object aside. The first reason counts.
+func (p *pass) fail(index int, kind ledger.Kind, reason string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, failed := p.setAside[index]; !failed {
+		p.setAside[index] = p.objects[index].Fail(p.Input.Source.Location.URL, kind, reason)
+	}
+}
+
+// spoil notes that events of a failed object have gone to the outputs. Those that
+// cannot stage have them for good, so only one that can makes another pass worthwhile.
+func (p *pass) spoil() {
+	if slices.ContainsFunc(p.sinks(), (*Output).stages) {
+		p.spoiled.Store(true)
+	}
+}
+
+func (p *pass) count(counts ledger.Counts) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.counts.Add(counts)
+}
+
+func (p *pass) failures() []ledger.Failure {
+	var failures []ledger.Failure
+	for _, index := range slices.Sorted(maps.Keys(p.setAside)) {
+		failures = append(failures, p.setAside[index])
+	}
+	return failures
+}
+
+// result is what a whole pass commits.
+func (p *pass) result() ledger.Result {
+	result := ledger.Result{Staged: p.staged, SetAside: p.failures(), Rejects: p.rejects.kept, Counts: p.counts}
+	for index, object := range p.objects {
+		if _, failed := p.setAside[index]; !failed {
+			result.Counts.Read++
+			result.Counts.Bytes += object.Size
+		}
+	}
+	return result
+}
+
+// numbers gives the outputs the job's shared counters. It asks for the schema only
+// when a field is new to this pass.
+type numbers struct {
+	ledger *ledger.Ledger
+	mu     sync.Mutex
+	schema ledger.Schema
+}
+
+func (n *numbers) NextBatch(ctx context.Context) (int64, error) { return n.ledger.NextBatch(ctx) }
+
+func (n *numbers) SchemaNumber(ctx context.Context, fields []string) (number int64, err error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.schema.Covers(fields) {
+		n.schema, err = n.ledger.WidenSchema(ctx, fields)
+	}
+	return n.schema.Number, err
+}

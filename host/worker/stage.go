@@ -1,0 +1,58 @@
+package worker
+
+import (
+	"context"
+	"errors"
+
+	"github.com/bucketline/bucketline/host/ledger"
+)
+
+// stage runs the task's objects through the job until one pass is whole, and returns
+// that pass. A pass that a broken object spoils is done again without the object.
+func (w *Worker) stage(ctx context.Context, attempt *ledger.Attempt) (*pass, error) {
+	if err := w.discardLeftovers(ctx, attempt); err != nil {
+		return nil, err
+	}
+	if attempt.Deaths() >= suspiciousDeaths {
+		if err := w.probe(ctx, attempt); err != nil {
+			return nil, err
+		}
+	}
+	w.budget.alone.RLock()
+	defer w.budget.alone.RUnlock()
+
+	for faults := 0; ; {
+		objects, err := remaining(ctx, attempt)
+		if err != nil {
+			return nil, err
+		}
+		p := w.newPass(attempt, objects)
+		err = p.run(ctx)
+		if err == nil && !p.spoiled.Load() {
+			return p, nil
+		}
+		w.inHand.Add(-p.bytesRead.Load())
+
+		err = w.drop(ctx, p, err)
+		if fault, ok := errors.AsType[*stageFault](err); ok {
+			faults++
+			err = fault.output.Policy.Wait(ctx, faults, fault.err)
+		}
+		if err == nil {
+			err = attempt.Exclude(ctx, p.failures()...)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// A stageFault is an output's failure to take an object. The body is not kept, so
+// the retry is the whole pass.
+type stageFault struct {
+	output *Output
+	err    error
+}
+
+func (f *stageFault) Error() string { return f.err.Error() }
+func (f *stageFault) Unwrap() error { return f.err }
