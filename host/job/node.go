@@ -1,0 +1,180 @@
+package job
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+type kind int
+
+const (
+	kindNull kind = iota
+	kindBool
+	kindNumber
+	kindText
+	kindList
+	kindMap
+)
+
+type position struct{ line, column int }
+
+// A node is one value of the job. Aliases and context values are copied into
+// place, so a node has one parent and can be changed alone.
+type node struct {
+	// position is that of the key, for a member of a map.
+	position
+	parent *node
+	// key is the node's name in a map, or its index in a list.
+	key      string
+	kind     kind
+	children []*node
+
+	// text is a scalar as written, with the context filled in.
+	text string
+	// pieces is text, cut at its secrets and at values that came from outside the job.
+	pieces []piece
+	// filled, when set, is text as this machine uses it: secrets and files resolved.
+	filled *string
+	// excused is set once no further problem with the node is worth reporting.
+	excused bool
+}
+
+func (n *node) scalar() bool { return n.kind == kindBool || n.kind == kindNumber || n.kind == kindText }
+
+func (n *node) holdsSecret() bool {
+	return slices.ContainsFunc(n.pieces, func(p piece) bool { return p.secret != "" })
+}
+
+// adopt adds child to a map under key, or to the end of a list.
+func (n *node) adopt(key string, child *node) {
+	if n.kind == kindList {
+		key = strconv.Itoa(len(n.children))
+	}
+	child.parent, child.key = n, key
+	n.children = append(n.children, child)
+}
+
+// become gives n a copy of other's value, and leaves it in its place.
+func (n *node) become(other *node) {
+	n.kind, n.text, n.pieces, n.excused, n.children = other.kind, other.text, other.pieces, other.excused, nil
+	for _, child := range other.children {
+		copied := &node{position: child.position}
+		copied.become(child)
+		n.adopt(child.key, copied)
+	}
+}
+
+// child returns nil if there is none of that key.
+func (n *node) child(key string) *node {
+	for _, child := range n.children {
+		if child.key == key {
+			return child
+		}
+	}
+	return nil
+}
+
+// only returns a view of a map with just the members whose keys pass.
+func (n *node) only(keep func(key string) bool) *node {
+	view := *n
+	view.children = slices.DeleteFunc(slices.Clone(n.children), func(child *node) bool { return !keep(child.key) })
+	return &view
+}
+
+// find follows path as far as the job goes, and returns what is left of it. A key
+// with dots in it may have been split into several steps.
+func (n *node) find(path []string) (*node, []string) {
+	for steps := 1; steps <= len(path); steps++ {
+		if child := n.child(strings.Join(path[:steps], ".")); child != nil {
+			return child.find(path[steps:])
+		}
+	}
+	return n, path
+}
+
+func (n *node) path() []string {
+	if n.parent == nil {
+		return nil
+	}
+	return append(n.parent.path(), n.key)
+}
+
+// all yields n and everything in it.
+func (n *node) all() iter.Seq[*node] {
+	return func(yield func(*node) bool) { n.visit(yield) }
+}
+
+func (n *node) visit(yield func(*node) bool) bool {
+	return yield(n) && !slices.ContainsFunc(n.children, func(child *node) bool { return !child.visit(yield) })
+}
+
+// weight is roughly the bytes that a copy of n takes.
+func (n *node) weight() int {
+	const perNode, perPiece = 160, 40
+	total := 0
+	for part := range n.all() {
+		total += perNode + perPiece*len(part.pieces) + len(part.key) + len(part.text)
+	}
+	return total
+}
+
+func (n *node) height() int {
+	height := 0
+	for _, child := range n.children {
+		height = max(height, child.height()+1)
+	}
+	return height
+}
+
+// json returns the value as this machine uses it.
+func (n *node) json() []byte { return n.appendJSON(nil, false) }
+
+// digest identifies the value on any machine, whatever its secrets and the order of its keys.
+func (n *node) digest() string {
+	sum := sha256.Sum256(n.appendJSON(nil, true))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (n *node) appendJSON(dst []byte, canonical bool) []byte {
+	switch {
+	case n.filled != nil && !canonical:
+		return appendQuoted(dst, *n.filled)
+	case n.kind == kindNull:
+		return append(dst, "null"...)
+	case n.kind == kindText:
+		return appendQuoted(dst, n.text)
+	case n.kind == kindBool:
+		return append(dst, strings.ToLower(n.text)...)
+	case n.kind == kindNumber:
+		return append(dst, n.text...)
+	}
+	children, brackets := n.children, "[]"
+	if n.kind == kindMap {
+		brackets = "{}"
+		if canonical {
+			children = slices.SortedFunc(slices.Values(children), func(a, b *node) int { return strings.Compare(a.key, b.key) })
+		}
+	}
+	dst = append(dst, brackets[0])
+	for i, child := range children {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if n.kind == kindMap {
+			dst = append(appendQuoted(dst, child.key), ':')
+		}
+		dst = child.appendJSON(dst, canonical)
+	}
+	return append(dst, brackets[1])
+}
+
+func appendQuoted(dst []byte, text string) []byte {
+	dst, _ = jsontext.AppendQuote(dst, text) // fails only on invalid UTF-8, which is refused where it enters
+	return dst
+}

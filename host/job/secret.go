@@ -1,0 +1,113 @@
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+const secretEnvPrefix = "BUCKETLINE_SECRET_"
+
+// Secrets finds the value of ${secret|name}: in the environment, as
+// BUCKETLINE_SECRET_NAME, or else in a file of that name.
+type Secrets struct {
+	// Dir holds one file for each secret. It may be empty.
+	Dir string
+	// Elsewhere says that the job will run on another machine, so a secret that is
+	// missing here is no problem. Such a job is checked, but not fit to run.
+	Elsewhere bool
+}
+
+// A MissingSecretError says that this machine lacks a secret.
+type MissingSecretError struct{ Name string }
+
+func (e *MissingSecretError) Error() string {
+	return fmt.Sprintf("the secret %q is not set; set %s, or put it in a file of that name in the --secrets folder", e.Name, secretVariable(e.Name))
+}
+
+func secretVariable(name string) string {
+	return secretEnvPrefix + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
+}
+
+// validSecretName also keeps a name from leading out of the folder.
+func validSecretName(name string) bool {
+	return !strings.HasPrefix(name, ".") && validName(strings.ReplaceAll(name, ".", "-"))
+}
+
+func (s Secrets) value(name string) (string, error) {
+	value := os.Getenv(secretVariable(name))
+	if value == "" && s.Dir != "" {
+		saved, err := os.ReadFile(filepath.Join(s.Dir, name))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", fmt.Errorf("cannot read the secret %q: %w", name, err)
+		}
+		value = strings.TrimRight(string(withoutBOM(saved)), "\r\n")
+	}
+	if value == "" {
+		return "", &MissingSecretError{name}
+	}
+	if !utf8.ValidString(value) {
+		return "", fmt.Errorf("the secret %q is not UTF-8 text", name)
+	}
+	return value, nil
+}
+
+// Names lists the secrets that this machine has, in order.
+func (s Secrets) Names() ([]string, error) {
+	var names []string
+	for _, entry := range os.Environ() {
+		variable, value, _ := strings.Cut(entry, "=")
+		if name, ok := strings.CutPrefix(variable, secretEnvPrefix); ok && value != "" {
+			names = append(names, strings.ToLower(strings.ReplaceAll(name, "_", "-")))
+		}
+	}
+	if s.Dir != "" {
+		entries, err := os.ReadDir(s.Dir)
+		if err != nil {
+			return nil, fmt.Errorf("cannot list the secrets: %w", err)
+		}
+		for _, entry := range entries {
+			if !entry.IsDir() {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !validSecretName(name) })
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// A redactor holds the texts to hide, longest first, since one may contain another.
+type redactor []string
+
+// add hides a secret, also in the ways that messages and URLs escape it.
+func (r *redactor) add(secret string) {
+	quoted, inJSON := strconv.Quote(secret), appendQuoted(nil, secret)
+	for _, form := range []string{secret, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), url.QueryEscape(secret), url.PathEscape(secret)} {
+		if !slices.Contains(*r, form) {
+			*r = append(*r, form)
+		}
+	}
+	slices.SortStableFunc(*r, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+}
+
+func (r redactor) redact(text string) string {
+	var pairs []string
+	for _, secret := range r {
+		if strings.Contains(text, secret) {
+			pairs = append(pairs, secret, "[secret]")
+		}
+	}
+	if pairs == nil {
+		return text
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}
