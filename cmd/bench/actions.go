@@ -105,7 +105,7 @@ var actions = []struct {
 			mac.Write([]byte(o.User.Email))
 			return o.replace(o.User.Email, fmt.Sprintf("%x", mac.Sum(nil)))
 		}},
-	{name: "enrich", action: `enrich: {lookup-file: ` + lookupFile + `, match: {service: service}, add: {team: team}}`,
+	{name: "enrich", action: `enrich: {lookup-file: ` + lookupFile + `, match: {field: service}, add: {team: team}}`,
 		want: func(o order) string { return o.with(`"team":"` + o.Service + `-team"`) }},
 }
 
