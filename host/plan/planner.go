@@ -95,3 +95,8 @@ func (p *Planner) Fingerprints() bool {
 func (p *Planner) ReadsOnlyUnder(prefix string) bool {
 	return slices.ContainsFunc(p.ObjectNames, func(n Name) bool { return strings.HasPrefix(n.fixedStart(), prefix) })
 }
+
+// CoversAll reports whether a run's listing shows which of the job's objects still exist.
+func (p *Planner) CoversAll(scope Scope) bool {
+	return !scope.AnyAge && !slices.ContainsFunc(p.ObjectNames, func(n Name) bool { return strings.Contains(n.text, "${msg|") })
+}

@@ -7,9 +7,9 @@ import (
 
 const (
 	// taskMemory is the least that a task works well in, its plugins' buffers included.
-	taskMemory = 96 << 20
+	taskMemory = 96_000_000
 	// MinMemory is the smallest budget that the processes and one task fit in.
-	MinMemory = 128 << 20
+	MinMemory = 128_000_000
 )
 
 // DefaultMemory gives each core a task.

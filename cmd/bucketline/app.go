@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/bucketline/bucketline/host/bus"
+	"github.com/bucketline/bucketline/host/job"
+	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/plugin"
+	"github.com/bucketline/bucketline/host/worker"
+	"github.com/bucketline/bucketline/sdk/option"
+)
+
+// An app holds the flags that every command has, and what the command has opened.
+type app struct {
+	nats       bus.Options
+	pluginDirs []string
+	secrets    job.Secrets
+	memory     option.Size
+	json       bool
+
+	stderr *terminal
+	log    *slog.Logger
+	// started is false while an error can only be the command line's.
+	started bool
+	closers []func()
+}
+
+func newApp() *app {
+	stderr := &terminal{out: os.Stderr}
+	return &app{stderr: stderr, log: slog.New(plainHandler{out: stderr})}
+}
+
+func (a *app) commands() *cobra.Command {
+	root := &cobra.Command{
+		Use:               "bucketline",
+		Short:             "Move data out of and into S3, exactly once",
+		Long:              "Move data out of and into S3, exactly once.\n\nEach global flag is also a variable: --state is BUCKETLINE_STATE.",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return a.start(cmd.Root().PersistentFlags()) },
+	}
+	if build, ok := debug.ReadBuildInfo(); ok {
+		root.Version = build.Main.Version
+	}
+	a.declareFlags(root.PersistentFlags())
+	root.AddCommand(
+		a.runCommand(), a.validateCommand(), a.schemaCommand(), a.lsCommand(),
+		a.failuresCommand(), a.rejectsCommand(),
+		group("fingerprints", "Manage the record of delivered objects", a.clearFingerprintsCommand()),
+		group("plugin", "List plugins", a.pluginListCommand()),
+	)
+	return root
+}
+
+// group is a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	parent := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	parent.AddCommand(commands...)
+	return parent
+}
+
+func (a *app) declareFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&a.nats.State, "state", defaultState(), "the `folder` of the embedded NATS server")
+	flags.StringVar(&a.nats.URL, "nats", "", "the `URL` of an outside NATS server, or several with commas")
+	flags.StringVar(&a.nats.Credentials, "nats-creds", "", "a NATS credentials `file`")
+	flags.StringVar(&a.nats.NKey, "nats-nkey", "", "a `file` with a NATS NKey seed")
+	flags.StringVar(&a.nats.TLSCA, "nats-tls-ca", "", "a `file` with the authority that signed NATS's certificate")
+	flags.StringVar(&a.nats.TLSCert, "nats-tls-cert", "", "a client certificate `file` for NATS")
+	flags.StringVar(&a.nats.TLSKey, "nats-tls-key", "", "the `file` with that certificate's key")
+	flags.IntVar(&a.nats.Replicas, "nats-replicas", 0, "the replicas of what is created in NATS (default 3 on a cluster)")
+	flags.StringArrayVar(&a.pluginDirs, "plugins", nil, "a `folder` of bucketline-plugin-NAME executables; may be repeated")
+	flags.StringVar(&a.secrets.Dir, "secrets", "", "a `folder` with one file for each secret")
+	flags.TextVar(&a.memory, "memory", option.Size(worker.DefaultMemory()), "the `size` that the process and its plugins aim to stay within")
+	flags.BoolVar(&a.json, "json", false, "print JSON")
+}
+
+func defaultState() string {
+	if dir := os.Getenv("XDG_STATE_HOME"); dir != "" {
+		return filepath.Join(dir, "bucketline")
+	}
+	if runtime.GOOS == "windows" || runtime.GOOS == "darwin" {
+		dir, _ := os.UserConfigDir()
+		return filepath.Join(dir, "bucketline")
+	}
+	home, _ := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state", "bucketline")
+}
+
+// start fills the global flags that are not given from the environment.
+func (a *app) start(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		variable := "BUCKETLINE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		if value := os.Getenv(variable); value != "" && !flag.Changed {
+			if setErr := flag.Value.Set(value); setErr != nil {
+				err = fmt.Errorf("%s: %w", variable, setErr)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if a.memory < worker.MinMemory {
+		return fmt.Errorf("--memory is %s, and the least is %s", a.memory, option.Size(worker.MinMemory))
+	}
+	if a.json {
+		a.log = slog.New(slog.NewJSONHandler(a.stderr, nil))
+	}
+	a.started = true
+	// The nats output uses the same server unless it names another.
+	return os.Setenv("BUCKETLINE_NATS", a.nats.URL)
+}
+
+func (a *app) onClose(closer func()) { a.closers = append(a.closers, closer) }
+
+func (a *app) close() {
+	for _, closer := range slices.Backward(a.closers) {
+		closer()
+	}
+}
+
+// budget also holds the garbage collector to the host's share of it.
+func (a *app) budget() *worker.Budget {
+	budget := worker.NewBudget(int64(a.memory))
+	debug.SetMemoryLimit(budget.Heap())
+	return budget
+}
+
+func (a *app) catalog() (*plugin.Catalog, error) {
+	bundled, err := bundledCommands()
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := plugin.NewCatalog(bundled, a.pluginDirs, a.log)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	a.onClose(catalog.Close)
+	return catalog, nil
+}
+
+func (a *app) ledgers(ctx context.Context) (*ledger.Store, error) {
+	b, err := bus.Open(a.nats, a.log)
+	if err != nil {
+		return nil, err
+	}
+	a.onClose(b.Close)
+	return ledger.Open(ctx, b)
+}

@@ -1,0 +1,40 @@
+package main
+
+import (
+	"os"
+	"runtime/debug"
+
+	"github.com/bucketline/bucketline/host/plugin"
+	"github.com/bucketline/bucketline/plugins/file"
+	"github.com/bucketline/bucketline/plugins/print"
+	"github.com/bucketline/bucketline/plugins/s3"
+	"github.com/bucketline/bucketline/sdk"
+)
+
+// servePlugin is the argument with which the binary starts itself as a bundled plugin.
+const servePlugin = "serve-plugin"
+
+func bundledPlugins() []sdk.Plugin {
+	return []sdk.Plugin{s3.Plugin(), file.Plugin(), print.Plugin()}
+}
+
+func bundledCommands() ([]plugin.Command, error) {
+	self, err := os.Executable()
+	var commands []plugin.Command
+	for _, p := range bundledPlugins() {
+		commands = append(commands, plugin.Command{Name: p.Name, Path: self, Args: []string{servePlugin, p.Name}})
+	}
+	return commands, err
+}
+
+// serveBundled serves the plugin that the arguments name, if they name one.
+func serveBundled(args []string) (served bool) {
+	for _, p := range bundledPlugins() {
+		if len(args) == 2 && args[0] == servePlugin && args[1] == p.Name {
+			debug.SetGCPercent(200) // the heap is small, and each request is garbage
+			sdk.Serve(p)
+			return true
+		}
+	}
+	return false
+}

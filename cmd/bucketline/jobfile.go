@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bucketline/bucketline/host/job"
+	"github.com/bucketline/bucketline/host/run"
+)
+
+// A jobFile is the arguments of a command that takes a job from a file.
+type jobFile struct {
+	set []string
+}
+
+func (f *jobFile) declare(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.set, "set", nil, "give {{name}} a value, as `name=value`; may be repeated")
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
+}
+
+func (f *jobFile) source(path string) (job.Source, error) {
+	source := job.Source{Name: path, Set: map[string]string{}}
+	for _, pair := range f.set {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return source, usagef("--set takes name=value")
+		}
+		source.Set[name] = value
+	}
+	var err error
+	if source.Text, err = os.ReadFile(path); err != nil {
+		return source, usagef("cannot read the job: %w", err)
+	}
+	source.Dir, err = filepath.Abs(filepath.Dir(path))
+	return source, err
+}
+
+// openJob checks a job and configures its plugins. It contacts no store.
+func (a *app) openJob(ctx context.Context, file *jobFile, path string) (*run.OpenJob, error) {
+	source, err := file.source(path)
+	if err != nil {
+		return nil, err
+	}
+	catalog, err := a.catalog()
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := job.Load(ctx, source, catalog, a.secrets)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := run.Open(ctx, loaded, catalog, a.secrets, a.log.With("job", loaded.Name))
+	if err != nil {
+		return nil, err
+	}
+	a.onClose(opened.Close)
+	return opened, nil
+}
+
+func (a *app) validateCommand() *cobra.Command {
+	var file jobFile
+	cmd := &cobra.Command{
+		Use:   "validate JOB.yaml",
+		Short: "Check a job without contacting any store",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			opened, err := a.openJob(cmd.Context(), &file, args[0])
+			if err != nil {
+				return err
+			}
+			if err := opened.CheckRange(); err != nil {
+				return err
+			}
+			a.log.Info(fmt.Sprintf("%s: job %s is valid", args[0], opened.Name))
+			return nil
+		},
+	}
+	file.declare(cmd)
+	return cmd
+}
+
+func (a *app) schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the JSON Schema of a job, for editors",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			catalog, err := a.catalog()
+			if err != nil {
+				return err
+			}
+			schema, err := job.Schema(cmd.Context(), catalog)
+			if err != nil {
+				return err
+			}
+			_, err = fmt.Printf("%s\n", schema)
+			return err
+		},
+	}
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/bucketline/bucketline/host/plan"
+	"github.com/bucketline/bucketline/host/run"
+)
+
+// printSummary returns errUndelivered unless all was delivered.
+func (a *app) printSummary(s run.Summary, deadLetter bool) error {
+	if a.json {
+		_ = printJSON(a.stderr, s)
+	} else {
+		for _, line := range slices.Concat(summaryLines(s), adviceLines(s, deadLetter)) {
+			fmt.Fprintln(a.stderr, printable(line))
+		}
+	}
+	if !s.Delivered() {
+		return errUndelivered
+	}
+	return nil
+}
+
+func summaryLines(s run.Summary) []string {
+	if s.Error != "" && s.Objects.Listed == 0 {
+		return nil
+	}
+	o, e := s.Objects, s.Events
+	var skipped int64
+	var reasons []string
+	for _, reason := range slices.Sorted(maps.Keys(o.Skipped)) {
+		skipped += o.Skipped[reason]
+		reasons = append(reasons, part(o.Skipped[reason], string(reason)))
+	}
+	objects := []string{part(o.Read, "read"), part(skipped, "skipped"), part(o.Failed, "failed")}
+	if skipped > 0 {
+		objects[1] += " (" + strings.Join(reasons, ", ") + ")"
+	}
+	if o.Pending > 0 {
+		objects = append(objects, part(o.Pending, "pending"))
+	}
+	in := part(e.In, "in")
+	if e.Added > 0 {
+		in += " + " + part(e.Added, "added")
+	}
+	return []string{
+		fmt.Sprintf("%s: read %s and wrote %s in %.2fs", s.Job, humanize.Bytes(uint64(s.BytesRead)), count(s.Outputs, "object"), s.Seconds),
+		fmt.Sprintf("  objects  %s: %s", part(o.Listed, "listed"), strings.Join(objects, ", ")),
+		fmt.Sprintf("  events   %s: %s, %s, %s", in, part(e.Written, "written"), part(e.Dropped, "dropped"), part(e.Rejected, "rejected")),
+	}
+}
+
+func part(n int64, what string) string { return humanize.Comma(n) + " " + what }
+
+func adviceLines(s run.Summary, deadLetter bool) (lines []string) {
+	if s.Objects.Skipped[plan.Delivered] > 0 {
+		lines = append(lines, "Objects that were delivered before are skipped. To deliver them again, use bucketline replay, or bucketline fingerprints clear "+s.Job+".")
+	}
+	if s.Objects.Failed > 0 {
+		lines = append(lines, "To see the failed objects: bucketline failures "+s.Job)
+	}
+	if s.Events.Rejected > 0 && deadLetter {
+		lines = append(lines, "The rejected events are in the job's dead-letter.")
+	} else if s.Events.Rejected > 0 {
+		lines = append(lines, "To see the rejected events: bucketline rejects "+s.Job)
+	}
+	if s.Objects.Pending > 0 {
+		lines = append(lines, "The next run takes up the pending objects.")
+	}
+	if s.Error != "" {
+		lines = append(lines, s.Job+": "+s.Error)
+	}
+	return lines
+}

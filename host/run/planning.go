@@ -1,0 +1,124 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/bucketline/bucketline/host/bus"
+	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/plan"
+	"github.com/bucketline/bucketline/sdk"
+)
+
+// plan queues the job's open tasks, and then new ones as the listing goes on.
+func (r *Run) plan(ctx context.Context) error {
+	open, err := r.openTasks(ctx)
+	if err != nil {
+		return err
+	}
+	index, err := r.Ledger.Index(ctx, r.Job.Planner.Fingerprints())
+	if err != nil {
+		return err
+	}
+	r.index = index
+	for _, task := range open {
+		objects, err := task.Objects(ctx)
+		if errors.Is(err, bus.ErrMissing) { // finished and folded meanwhile
+			continue
+		} else if err != nil {
+			return err
+		}
+		// They count as listed here, and not again when the listing meets them.
+		for _, object := range objects {
+			index.Meet(object.Fingerprint)
+		}
+		r.enqueue(task.ID, objects)
+	}
+	return r.Job.Planner.Plan(ctx, r.Scope, index, planReceiver{r})
+}
+
+// openTasks lists what earlier runs have left, after releasing the tasks that were
+// planned for another input, or that this run's listing would repeat.
+func (r *Run) openTasks(ctx context.Context) (open []*ledger.Task, err error) {
+	tasks, err := r.Ledger.Tasks(ctx)
+	if err != nil || len(tasks) == 0 {
+		return nil, err
+	}
+	for _, task := range tasks {
+		ended := task.State() == ledger.Done
+		if task.State() == ledger.Planned && (task.Plan.Input != r.Job.Input.Digest || !task.Plan.Fingerprinting) {
+			if ended, err = r.Crew.Release(ctx, task.ID); errors.Is(err, ledger.ErrFinished) {
+				continue
+			} else if err != nil {
+				return nil, err
+			}
+		}
+		if !ended {
+			open = append(open, task)
+		}
+	}
+	return open, r.Ledger.Fold(ctx)
+}
+
+func (r *Run) enqueue(id ledger.ID, objects []ledger.Object) {
+	r.tally.change(func(s *Summary) { s.addPending(objects) })
+	r.queue <- assignment{id: id, objects: len(objects)}
+}
+
+// A planReceiver takes the planner's findings. It implements plan.Receiver.
+type planReceiver struct{ *Run }
+
+func (r planReceiver) Skip(_ sdk.Object, why plan.Reason) { r.tally.skip(why, 1) }
+
+func (r planReceiver) Forget(key string) { r.gone = append(r.gone, key) }
+
+func (r planReceiver) Fail(failure ledger.Failure, earlier bool) {
+	r.tally.change(func(s *Summary) {
+		s.Objects.Listed++
+		s.Objects.Failed++
+	})
+	if earlier {
+		failure.Reason = "failed in an earlier run: " + failure.Reason
+	} else {
+		r.missing = append(r.missing, failure)
+	}
+	r.reportFailure(failure)
+}
+
+func (r planReceiver) Task(ctx context.Context, objects []ledger.Object) error {
+	for {
+		id, won, err := r.index.Claim(ctx, ledger.Plan{RunID: r.ID, Run: r.Scope.Run, Input: r.Job.Input.Digest}, objects)
+		if errors.Is(err, ledger.ErrFull) {
+			if err := r.makeRoom(ctx); err != nil {
+				return err
+			}
+			continue
+		} else if err != nil {
+			return err
+		}
+		if lost := len(objects) - len(won); lost > 0 {
+			r.tally.skip(plan.Claimed, lost)
+		}
+		if len(won) > 0 {
+			r.enqueue(id, won)
+		}
+		return nil
+	}
+}
+
+// makeRoom folds done tasks out of a full head. It first lets the queue run down,
+// so that one fold frees many places.
+func (r *Run) makeRoom(ctx context.Context) error {
+	for {
+		select {
+		case <-r.finished:
+		case <-time.After(time.Second): // the tasks may be another run's
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		if len(r.queue) <= ledger.MaxOpenTasks/2 {
+			return r.Ledger.Fold(ctx)
+		}
+	}
+}
