@@ -3,6 +3,7 @@ package decode
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"io"
 )
 
@@ -26,7 +27,7 @@ func (r *base64Reader) Read(p []byte) (int, error) {
 			return 0, r.err
 		}
 		// Only the source can fail: the encoder writes to memory.
-		if _, r.err = io.CopyN(r.encoder, r.source, inputBufferSize); r.err == io.EOF {
+		if _, r.err = io.CopyN(r.encoder, r.source, inputBufferSize); errors.Is(r.err, io.EOF) {
 			_ = r.encoder.Close()
 		}
 	}

@@ -37,7 +37,7 @@ func (g *gzipMembers) Read(p []byte) (int, error) {
 			}
 		}
 		n, err := g.z.Read(p)
-		if err != io.EOF {
+		if !errors.Is(err, io.EOF) {
 			return n, err
 		}
 		if g.open = false; n > 0 {
@@ -56,7 +56,7 @@ func (g *gzipMembers) openMember() error {
 		return broken("the gzip stream is followed by other data at byte %d", g.in.offset())
 	}
 	err := g.z.Reset(g.in.buffered)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
 	g.z.Multistream(false)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"slices"
-	"strconv"
 	"unicode/utf8"
 
 	"github.com/bucketline/bucketline/host/event"
@@ -68,6 +67,25 @@ func (c *csvReader) readDirective() {
 	c.setHeader(line, names)
 }
 
+// readHeader takes the columns from the row just split.
+func (c *csvReader) readHeader(line int64, fields []csvrow.Field, err error) {
+	// A space after each of the header's delimiters is the writer's style, and no part of a value.
+	unpadded := func(f csvrow.Field) bool { return f.Quoted || !bytes.HasPrefix(f.Text, []byte(" ")) }
+	if len(fields) > 1 && !slices.ContainsFunc(fields[1:], unpadded) {
+		c.splitter.Padded = true
+		fields, err = c.splitter.Split(trimLineEnd(c.held()))
+	}
+	if err != nil {
+		c.failHeader(line, err.Error())
+		return
+	}
+	names := make([][]byte, len(fields))
+	for i, field := range fields {
+		names[i] = bytes.TrimSpace(field.Text)
+	}
+	c.setHeader(line, names)
+}
+
 func (c *csvReader) setHeader(line int64, names [][]byte) {
 	c.columns = columns{}
 	for _, name := range names {
@@ -92,15 +110,7 @@ func (c *csvReader) readRow() {
 		return
 	}
 	if len(c.columns.keys) == 0 {
-		if err != nil {
-			c.failHeader(line, err.Error())
-			return
-		}
-		names := make([][]byte, len(fields))
-		for i, field := range fields {
-			names[i] = bytes.TrimSpace(field.Text)
-		}
-		c.setHeader(line, names)
+		c.readHeader(line, fields, err)
 		return
 	}
 	c.rows++
@@ -188,46 +198,4 @@ func (c *csvReader) appendObject(json []byte, fields []csvrow.Field) []byte {
 // isNull keeps "" apart from nothing, as databases do when they export.
 func isNull(null *string, text []byte, quoted bool) bool {
 	return null != nil && string(text) == *null && (len(text) > 0 || !quoted)
-}
-
-// columns gives each column a key of its own.
-type columns struct {
-	keys []columnKey
-	// uses counts how often each name was asked for.
-	uses map[string]int
-	// room is more than the JSON that a plain row takes beside its values.
-	room int
-}
-
-const shortLabel = 32
-
-type columnKey struct {
-	// label is what precedes the value in JSON: a comma, the quoted name and a colon.
-	label []byte
-	// short is a copy of the label's start.
-	short [shortLabel]byte
-	named bool
-}
-
-// add appends a column. One without a name is called by its number, as column_3. A name
-// that is taken gets a count, as name_2.
-func (c *columns) add(name []byte) {
-	if c.uses == nil {
-		c.uses = map[string]int{}
-	}
-	wanted := string(name)
-	if wanted == "" {
-		wanted = "column_" + strconv.Itoa(len(c.keys)+1)
-	}
-	unique := wanted
-	for c.uses[unique] > 0 {
-		c.uses[wanted]++
-		unique = wanted + "_" + strconv.Itoa(c.uses[wanted])
-	}
-	c.uses[unique]++
-	label := append(event.AppendString([]byte{','}, []byte(unique)), ':')
-	key := columnKey{label: label, named: len(name) > 0}
-	copy(key.short[:], label)
-	c.keys = append(c.keys, key)
-	c.room += len(label) + shortLabel
 }

@@ -185,7 +185,9 @@ func findTable(shapes []shape) table {
 	for header := first + 1; header < min(len(shapes), first+1+maxTitleRows); header++ {
 		s, t := shapes[header], tableAt(shapes, header)
 		heads := s.names > 1 && 2*s.names > s.filled && t.rows > 0 && 2*t.regular > t.rows
-		if heads && areTitles(shapes[first:header], s) {
+		// Names alone, above rows that each hold a number, hardly leave a doubt.
+		certain := s.names == s.width && !slices.ContainsFunc(shapes[header+1:], func(row shape) bool { return !row.blank() && row.names == row.filled })
+		if heads && areTitles(shapes[first:header], s, certain) {
 			return t
 		}
 	}
@@ -193,13 +195,13 @@ func findTable(shapes []shape) table {
 }
 
 // areTitles reports whether none of the rows above a header could be the header itself. A title
-// has one value. With more, it must be narrow, and be a # comment or have a blank row below it.
-func areTitles(above []shape, header shape) bool {
-	apart := false
+// has one value. With more, it must be narrow, and be a # comment or stand apart: above a blank
+// row, or above a header that is certain.
+func areTitles(above []shape, header shape, apart bool) bool {
 	for _, s := range slices.Backward(above) {
 		apart = apart || s.blank()
 		alone := s.filled == 1 && !s.opensEmpty && (s.width == 1 || header.filled > 2 || apart)
-		narrow := s.width > 0 && s.filled < header.filled && (s.comment || apart && 2*s.filled <= header.filled)
+		narrow := s.width > 0 && s.filled < header.filled && (s.comment || apart && 2*s.filled <= header.filled && !s.opensEmpty)
 		if !s.blank() && !alone && !narrow {
 			return false
 		}

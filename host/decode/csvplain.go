@@ -15,7 +15,7 @@ func (c *csvReader) readPlainRow() bool {
 	text := c.unread()
 	length := bytes.IndexByte(text, c.newline) + 1
 	// Copying by words reads a little past the row.
-	if length == 0 || length+wordSize > len(text) || len(c.columns.keys) == 0 {
+	if length == 0 || length+wordSize > len(text) || len(c.columns.keys) == 0 || c.splitter.Padded {
 		return false
 	}
 	row := trimLineEnd(text[:length])
@@ -55,7 +55,7 @@ func (c *csvReader) convertPlainRow(json, text []byte, end int) int {
 		if quoted {
 			stop = '"'
 			i++
-		} else if text[i] == '[' || text[i] == ' ' && delimiter != ' ' {
+		} else if text[i] == '[' && c.splitter.Brackets {
 			return 0
 		}
 		start := i

@@ -8,6 +8,7 @@ package decode
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -105,12 +106,16 @@ func (o *object) read(key string, stored io.Reader) error {
 	return cmp.Or(o.fault, err)
 }
 
-// excuse notes that err, if it is a failure, is not the object's doing.
+// errInterrupted stands in for the fault on its way up, since that may itself wrap io.EOF.
+var errInterrupted = errors.New("reading was interrupted")
+
+// excuse notes that err, unless it is nil, is not the object's doing.
 func (o *object) excuse(err error) error {
-	if o.fault == nil && err != io.EOF {
-		o.fault = err
+	if err == nil {
+		return nil
 	}
-	return err
+	o.fault = cmp.Or(o.fault, err)
+	return errInterrupted
 }
 
 // blameless is a reader whose errors are not the object's doing.
@@ -121,5 +126,8 @@ type blameless struct {
 
 func (b blameless) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
+	if err == io.EOF {
+		return n, err
+	}
 	return n, b.object.excuse(err)
 }

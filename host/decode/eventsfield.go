@@ -84,7 +84,7 @@ func (j *jsonReader) descend(path []step) outcome {
 	case c == '{' && path[0].kind == byName:
 		return j.eachItem('}', fieldMissing, func(int) outcome { return j.descendMember(path) })
 	case c == '[' && path[0].kind == everyElement:
-		return j.eachElement(func(int) outcome { return j.unwrap(path[1:]) })
+		return j.eachItem(']', valueRead, func(int) outcome { return j.unwrap(path[1:]) })
 	case c == '[' && path[0].kind == byIndex:
 		return j.eachItem(']', fieldMissing, func(index int) outcome {
 			if index == path[0].index {
@@ -126,11 +126,6 @@ func (j *jsonReader) skipAs(result outcome) outcome {
 		return valueBroken
 	}
 	return result
-}
-
-// eachElement calls read at each element of the array that starts here.
-func (j *jsonReader) eachElement(read func(index int) outcome) outcome {
-	return j.eachItem(']', valueRead, read)
 }
 
 // eachItem calls read at each member or element of the value that starts here. Its outcome

@@ -73,7 +73,7 @@ func (j *jsonReader) readOuterValue() outcome {
 	case c == '[' && path == nil:
 		return j.readElements()
 	case c == '[' && path[0].kind == byName:
-		return j.eachElement(func(int) outcome { return j.unwrap(path) })
+		return j.eachItem(']', valueRead, func(int) outcome { return j.unwrap(path) })
 	case c == '[' || c == '{' && path != nil:
 		return j.unwrap(path)
 	case c != '{':

@@ -27,8 +27,8 @@ func (j *jsonReader) readPlainLines() bool {
 		j.out.flushIfFull()
 		b = j.out.batch()
 		kept := len(b.Text)
-		text := append(b.Text, j.unread()...)
-		text = j.appendRead(text, max(event.BatchSize-len(text), 0)+lineAllowance)
+		size := max(event.BatchSize-kept-len(j.unread()), 0) + lineAllowance
+		text := j.appendRead(append(b.Text, j.unread()...), size)
 		taken = j.recordPlainLines(b, text[kept:])
 		b.Text = text[:kept+taken]
 		j.base, j.pos = j.offset()+int64(taken), 0

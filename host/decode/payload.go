@@ -107,7 +107,7 @@ func (d *Decoder) checkText(name string, head []byte, mode PayloadMode) error {
 	return nil
 }
 
-// readLines makes an event of each line that is not empty.
+// readLines makes an event of each line that is not blank.
 func readLines(w *window) {
 	if head := w.ahead(readSize); bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head[:len(head)-1], '\r') >= 0 {
 		w.newline = '\r'
@@ -118,7 +118,7 @@ func readLines(w *window) {
 		switch line, fits := w.heldLines(); {
 		case !fits:
 			w.out.rejectOversized(at)
-		case len(line) > 0:
+		case !isBlank(line):
 			w.addRaw(at, line)
 		}
 	}

@@ -32,7 +32,7 @@ var rawAB = lines(`{"_raw":"a"}`, `{"_raw":"b"}`)
 
 func TestAutoChoosesOnceForAnObject(t *testing.T) {
 	checkReadings(t, []reading{
-		{name: "text", body: "a\r\n\r\nb", events: rawAB},
+		{name: "text", body: "a\r\n\r\n \t\r\nb", events: rawAB},
 		{name: "text with CR alone", body: "a\rb\r", events: rawAB},
 		{name: "escapes", body: " \"a\"\t\\\x1b", events: `{"_raw":" \"a\"\t\\\u001b"}`},
 		{name: "text in brackets", body: "[12:00] up", events: `{"_raw":"[12:00] up"}`},

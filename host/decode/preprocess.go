@@ -26,7 +26,7 @@ func (o *object) preprocess(r io.Reader, l layer) error {
 		step, rest := l.steps[0], layer{l.name, l.steps[1:], l.depth}
 		var found format
 		switch {
-		case step.Base64 != nil:
+		case step.Base64 != nil: // a filter from bytes to bytes
 			rest.name = "" // its ending no longer tells what the bytes are
 			return o.preprocess(newBase64Reader(in), rest)
 		case step.Auto != nil:

@@ -177,7 +177,7 @@ func TestOutsideErrorsDoNotBlameTheObject(t *testing.T) {
 		}
 		for _, cut := range []int{0, 1, len(body) / 2, len(body) - 2, len(body)} {
 			var got result
-			reset := fmt.Errorf("download: %w", io.ErrUnexpectedEOF)
+			reset := fmt.Errorf("download: %w", []error{io.EOF, io.ErrUnexpectedEOF}[cut%2])
 			stored := io.MultiReader(strings.NewReader(body[:cut]), iotest.ErrReader(reset))
 			check("cut download", decoder.Decode(t.Context(), key, stored, &got), reset)
 			if len(got.rejected) > 0 {

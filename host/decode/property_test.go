@@ -12,6 +12,8 @@ import (
 	"testing"
 	"testing/iotest"
 	"unicode/utf8"
+
+	"github.com/bucketline/bucketline/host/decode"
 )
 
 func randomText(random *rand.Rand, pieces ...string) string {
@@ -100,8 +102,7 @@ func TestCSVGivesWhatEncodingCSVWrote(t *testing.T) {
 }
 
 // readBothWays checks that a body gives the same when it comes a byte at a time.
-func readBothWays(t *testing.T, options string, body []byte) (*result, error) {
-	decoder := newDecoder(t, options)
+func readBothWays(t *testing.T, decoder *decode.Decoder, body []byte) (*result, error) {
 	var whole, trickled result
 	err := decoder.Decode(t.Context(), "", bytes.NewReader(body), &whole)
 	if err != nil && !isBroken(err) {
@@ -121,7 +122,7 @@ func TestReadSizesChangeNothing(t *testing.T) {
 		for len(body) < 400_000 {
 			body = append(body, randomText(random, a1+"\n", a1+"\n", `{"Records":[`, "]}", "\n", ",", `"`, " ")...)
 		}
-		if got, err := readBothWays(t, options, body); err != nil || len(got.events) == 0 {
+		if got, err := readBothWays(t, newDecoder(t, options), body); err != nil || len(got.events) == 0 {
 			t.Errorf("%s: %d events, error %v", options, len(got.events), err)
 		}
 	}
@@ -131,25 +132,43 @@ func FuzzJSON(f *testing.F) {
 	for _, seed := range []string{threeEvents, `[{"a":"\"]"},2]{"Records":[{},[]]}`, "{\n \"a\": [\n{\"b\":\n", "[1] x\n\"s\"\r\n{}"} {
 		f.Add([]byte(seed))
 	}
-	f.Fuzz(func(t *testing.T, body []byte) {
-		for _, options := range []string{"", `{"events-field":"Records[*].a","max-record-size":16}`, `{"ignore-linebreaks":true}`} {
-			_, _ = readBothWays(t, options, body)
+	f.Fuzz(jsonCheck(f))
+}
+
+func TestRandomTokensAreReadOrRejected(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	checkJSON, checkCSV := jsonCheck(t), csvCheck(t)
+	for range 5000 {
+		checkJSON(t, []byte(randomText(random, "{", "}", "[", "]", "[", "]", ",", `"a":`, `{"Records":[`, "{}", "1", `"`, `\`, "\n", "\n", " ")))
+		checkCSV(t, []byte(randomText(random, "a", "é", ",", ",", ",,", `"`, `""`, "\n", "\r", " ", ";", "[", "#Fields: ", "x,y,z\n", "padding,to,a word\n")))
+	}
+}
+
+// jsonCheck holds any text to encoding/json: what that accepts gives its values, and what it refuses gives a rejection.
+func jsonCheck(tb testing.TB) func(*testing.T, []byte) {
+	strict := newDecoder(tb, `{"payload-mode":"json","preprocessors":[]}`)
+	others := []*decode.Decoder{
+		newDecoder(tb, ""), newDecoder(tb, `{"events-field":"Records[*].a","max-record-size":16}`), newDecoder(tb, `{"ignore-linebreaks":true}`),
+	}
+	return func(t *testing.T, body []byte) {
+		for _, decoder := range others {
+			_, _ = readBothWays(t, decoder, body)
 		}
-		got, err := readBothWays(t, `{"payload-mode":"json","preprocessors":[]}`, body)
+		got, err := readBothWays(t, strict, body)
 		if err != nil || !utf8.Valid(body) || bytes.HasPrefix(body, []byte("\ufeff")) {
 			return
 		}
 		values, invalid := compactValues(body)
 		if invalid != nil {
 			if len(got.rejected) == 0 && !hasTrailingComma(body) {
-				t.Fatalf("nothing is rejected, though %v", invalid)
+				t.Fatalf("nothing of %q is rejected, though %v", body, invalid)
 			}
 			return
 		}
 		if want, ok := objectsAndElements(values); ok && (!slices.Equal(got.events, want) || len(got.rejected) > 0) {
-			t.Fatalf("events %q and rejections %q, want %q", got.events, got.rejections(), want)
+			t.Fatalf("%q gives %q and rejects %q, want %q", body, got.events, got.rejections(), want)
 		}
-	})
+	}
 }
 
 // hasTrailingComma finds the one fault that is let pass, since it hides nothing.
@@ -179,8 +198,15 @@ func FuzzCSV(f *testing.F) {
 	for _, seed := range []string{"1,2,3\n4,5,6\n7,8,9\n", "\"x\"\"\",\"a\nb\",\r\n", "title\n\na;b\n1;2", "#Fields: a b\n1\t[x y]", "sep=|\n\"a|b"} {
 		f.Add([]byte(seed))
 	}
-	f.Fuzz(func(t *testing.T, body []byte) {
-		got, _ := readBothWays(t, `{"payload-mode":"csv","csv":{"null-value":""},"max-record-size":64}`, body)
+	f.Fuzz(csvCheck(f))
+}
+
+// csvCheck wants valid JSON from any text, and the same rows from what encoding/csv accepts.
+func csvCheck(tb testing.TB) func(*testing.T, []byte) {
+	guessing := newDecoder(tb, `{"payload-mode":"csv","csv":{"null-value":""},"max-record-size":64}`)
+	commas := newDecoder(tb, `{"csv":{"delimiter":","}}`)
+	return func(t *testing.T, body []byte) {
+		got, _ := readBothWays(t, guessing, body)
 		for _, rejection := range got.rejected {
 			if rejection.Reason == "invalid JSON" {
 				t.Fatalf("a row became %q", rejection.Text)
@@ -196,7 +222,7 @@ func FuzzCSV(f *testing.F) {
 		}
 		stored := io.MultiReader(strings.NewReader("a,b,c\n"), bytes.NewReader(body))
 		got = new(result)
-		if err := newDecoder(t, `{"csv":{"delimiter":","}}`).Decode(t.Context(), "a.csv", stored, got); err != nil {
+		if err := commas.Decode(t.Context(), "a.csv", stored, got); err != nil {
 			t.Fatal(err)
 		}
 		for i, event := range got.events {
@@ -205,7 +231,7 @@ func FuzzCSV(f *testing.F) {
 			got.events[i] = string(must(json.Marshal(members)))
 		}
 		if want := csvAsJSON(rows); !slices.Equal(got.events, want) || len(got.rejected) > 0 {
-			t.Fatalf("events %q and rejections %q, want %q", got.events, got.rejections(), want)
+			t.Fatalf("%q gives %q and rejects %q, want %q", body, got.events, got.rejections(), want)
 		}
-	})
+	}
 }

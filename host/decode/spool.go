@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -58,7 +59,7 @@ func (s spoolFile) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (o *object) diskFault(err error) error {
-	if err == nil || err == io.EOF {
+	if err == nil || errors.Is(err, io.EOF) {
 		return err
 	}
 	return o.excuse(fmt.Errorf("cannot keep the object in a temporary file: %w", err))

@@ -85,7 +85,7 @@ type memberReader struct{ io.Reader }
 func (m memberReader) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
 	if err != nil && err != io.EOF {
-		err = broken("its data is corrupt (%v)", err)
+		return n, broken("its data is corrupt (%v)", err)
 	}
 	return n, err
 }

@@ -17,7 +17,8 @@ func (m *Maker) cloudTrailRecord(i int) string {
 	identity := fmt.Sprintf(`{"type":"IAMUser","principalId":"AIDA%s","arn":"arn:aws:iam::%[2]s:user/%[3]s","accountId":"%[2]s","userName":"%[3]s",`+
 		`"sessionContext":{"sessionIssuer":{},"webIdFederationData":{},"attributes":{"mfaAuthenticated":"false","creationDate":"%[4]s"}}}`,
 		m.upperHex(17), Account, user, Start.Format(time.RFC3339))
-	source, name, address, details := "s3", "GetObject", m.ip(), ""
+	source, name, address := "s3", "GetObject", m.ip()
+	var details string
 	switch i % 4 {
 	case 0: // its keys differ only in case
 		name, details = "PutBucketTagging", `"requestParameters":{"Tagging":{},"bucketName":"`+bucket+`","tagging":""},"responseElements":null,"readOnly":false`

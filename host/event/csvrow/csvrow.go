@@ -47,6 +47,8 @@ type Splitter struct {
 	Delimiter Delimiter
 	// Brackets makes [01/Mar/2026:10:04:52 +0000] one field, as in access logs.
 	Brackets bool
+	// Padded skips the spaces after each delimiter, as in: a, "b, c", d.
+	Padded bool
 
 	fields   []Field
 	unquoted []byte
@@ -87,7 +89,9 @@ func (s *Splitter) Split(row []byte) ([]Field, error) {
 			s.fields = fields
 			return nil, ErrTooWide
 		}
-		row = row[width+1:]
+		if row = row[width+1:]; s.Padded {
+			row = bytes.TrimLeft(row, " ")
+		}
 	}
 }
 

@@ -30,6 +30,7 @@ func TestSplit(t *testing.T) {
 		{commas, `a,,b,`, []string{"a", "", "b", ""}, nil},
 		{commas, `"a,b","say ""hi""","",""""`, []string{"a,b", `say "hi"`, "", `"`}, nil},
 		{commas, `5" disk,[a,b]`, []string{`5" disk`, "[a", "b]"}, nil},
+		{Splitter{Delimiter: ',', Padded: true}, `a, "b, c",  d `, []string{"a", "b, c", "d "}, nil},
 		{commas, `a,"b`, nil, ErrOpenQuote},
 		{commas, `"a"b,c`, nil, ErrStrayQuote},
 		{commas, strings.Repeat(",", MaxFields), nil, ErrTooWide},
