@@ -102,7 +102,8 @@ func newHTTPClient(caFile option.File) (*awshttp.BuildableClient, error) {
 			return nil, option.Errorf("ca-file", "%s holds no PEM certificate", caFile)
 		}
 	}
-	return awshttp.NewBuildableClient().
+	// The timeout is for credentials: every request waits for the one call that renews them.
+	return awshttp.NewBuildableClient().WithTimeout(requestTimeout).
 		WithDialerOptions(func(d *net.Dialer) { d.Timeout = dialTimeout }).
 		WithTransportOptions(func(t *http.Transport) {
 			t.MaxIdleConns, t.MaxIdleConnsPerHost = keptConnections, keptConnections
@@ -126,7 +127,8 @@ func (b *bucket) newClient(region string) *client {
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		o.ContinueHeaderThresholdBytes = -1
-		o.HTTPClient = storedBytes{o.HTTPClient}
+		// A transfer takes as long as it takes; the host watches for stalls.
+		o.HTTPClient = storedBytes{o.HTTPClient.(*awshttp.BuildableClient).WithTimeout(0)}
 		o.APIOptions = append(o.APIOptions, trim)
 	})
 	return &client{api, region}
