@@ -45,40 +45,43 @@ func (w *walk) enter(ctx context.Context, dir string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	entries, err := w.entries(dir)
+	// The dot makes this fail, and not wait, if dir is a named pipe.
+	here, err := w.root.OpenRoot(dir + ".")
 	if missing(err) {
 		return nil
 	}
 	if err != nil {
 		return w.folder.explain("list", dir, err)
 	}
+	defer here.Close()
+	entries, err := sortedNames(here)
+	if err != nil && !missing(err) {
+		return w.folder.explain("list", dir, err)
+	}
 	for _, entry := range entries {
-		name := dir + entry.Name()
-		if !strings.HasPrefix(keyOf(name), w.query.Prefix) || isStaged(name) {
-			continue
-		}
-		if err := w.visit(ctx, name, entry); err != nil {
-			return err
+		if name := dir + entry; strings.HasPrefix(keyOf(name), w.query.Prefix) && !isStaged(name) {
+			if err := w.visit(ctx, here, name); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-// entries reads a folder in the order of its names, so that files arrive as they sort.
-func (w *walk) entries(dir string) ([]fs.DirEntry, error) {
-	// The dot makes this fail, and not wait, if dir is a named pipe.
-	opened, err := w.root.Open(dir + ".")
+// sortedNames reads names alone, which keeps a folder of a million files small in memory.
+func sortedNames(dir *os.Root) ([]string, error) {
+	opened, err := dir.Open(".")
 	if err != nil {
 		return nil, err
 	}
 	defer opened.Close()
-	entries, err := opened.ReadDir(-1)
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries, err
+	names, err := opened.Readdirnames(-1)
+	slices.Sort(names)
+	return names, err
 }
 
-func (w *walk) visit(ctx context.Context, name string, entry fs.DirEntry) error {
-	info, err := entry.Info()
+func (w *walk) visit(ctx context.Context, parent *os.Root, name string) error {
+	info, err := parent.Lstat(path.Base(name))
 	if missing(err) {
 		return nil
 	}

@@ -68,7 +68,7 @@ func TestEventTextStaysText(t *testing.T) {
 func TestStatusesGetTheirClass(t *testing.T) {
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(must(strconv.Atoi(r.FormValue("status"))))
-		io.WriteString(w, "hunter2")
+		fmt.Fprint(w, "hunter2")
 	})
 	p := must(newPoster(t, `{"url":"%s/hunter2?status=${s}"}`, server.URL))
 	for status, class := range map[string]error{

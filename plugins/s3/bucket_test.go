@@ -145,14 +145,14 @@ func TestADirectoryBucket(t *testing.T) {
 		case r.Header.Get("X-Amz-S3session-Token") != "c" || r.Header.Get("Content-Md5") != "":
 			refuse(w, http.StatusBadRequest, "InvalidRequest")
 		case query.Has("list-type") && query.Get("prefix") == "in/":
-			io.WriteString(w, "<ListBucketResult><Contents><Key>in/b</Key></Contents><Contents><Key>in/a2</Key></Contents><Contents><Key>in/a1</Key></Contents></ListBucketResult>")
+			fmt.Fprint(w, "<ListBucketResult><Contents><Key>in/b</Key></Contents><Contents><Key>in/a2</Key></Contents><Contents><Key>in/a1</Key></Contents></ListBucketResult>")
 		case query.Has("uploads"):
-			io.WriteString(w, "<InitiateMultipartUploadResult><UploadId>u</UploadId></InitiateMultipartUploadResult>")
+			fmt.Fprint(w, "<InitiateMultipartUploadResult><UploadId>u</UploadId></InitiateMultipartUploadResult>")
 		case query.Has("partNumber") && r.Header.Get("X-Amz-Checksum-Crc32") == "26gLsg==" && body == "body":
 			w.Header().Set("ETag", `"1"`)
 		case strings.Contains(body, "<ChecksumCRC32>26gLsg==<"):
 			completed.Store(true)
-			io.WriteString(w, "<CompleteMultipartUploadResult><ETag>2</ETag></CompleteMultipartUploadResult>")
+			fmt.Fprint(w, "<CompleteMultipartUploadResult><ETag>2</ETag></CompleteMultipartUploadResult>")
 		default:
 			refuse(w, http.StatusBadRequest, "InvalidArgument")
 		}
@@ -174,7 +174,7 @@ func TestHundredsOfConnectionsAreKept(t *testing.T) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		together.Done()
 		together.Wait()
-		io.WriteString(w, "body")
+		fmt.Fprint(w, "body")
 	}))
 	server.Config.ConnContext = func(ctx context.Context, _ net.Conn) context.Context {
 		dials.Add(1)

@@ -2,7 +2,6 @@ package s3
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -104,7 +103,7 @@ func TestARoleIsAssumedAndRenewedEarly(t *testing.T) {
 			g.ServeHTTP(w, r)
 		case r.FormValue("RoleArn") != role || r.FormValue("ExternalId") != "tenant" || signer(r) != testbed.AccessKey:
 			w.WriteHeader(http.StatusForbidden)
-			io.WriteString(w, "<ErrorResponse><Error><Code>AccessDenied</Code><Message>Not trusted.</Message></Error></ErrorResponse>")
+			fmt.Fprint(w, "<ErrorResponse><Error><Code>AccessDenied</Code><Message>Not trusted.</Message></Error></ErrorResponse>")
 		default:
 			session := sessions[issued.Add(1)-1]
 			fmt.Fprintf(w, `<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>%s</AccessKeyId><SecretAccessKey>x</SecretAccessKey>

@@ -1,7 +1,7 @@
 package s3
 
 import (
-	"io"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -28,7 +28,7 @@ func TestWrongOptionsAreNamed(t *testing.T) {
 	website := func(status int, page string) options {
 		return mock(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(status)
-			io.WriteString(w, page)
+			fmt.Fprint(w, page)
 		})
 	}
 	const page = "<!doctype html><html><head><meta charset=utf-8></head><body>Console</body></html>"

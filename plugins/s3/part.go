@@ -41,8 +41,8 @@ type part struct {
 	size   int64
 }
 
-// fill reads until the part holds size bytes. It returns io.EOF if the body ends first.
-func (p *part) fill(body io.Reader, size int64) error {
+// fill reads until the part holds size bytes, and says whether the body ended first.
+func (p *part) fill(body io.Reader, size int64) (last bool, _ error) {
 	for p.size < size {
 		if p.size == int64(len(p.blocks))*blockSize {
 			p.blocks = append(p.blocks, blocks.Get().(*block))
@@ -50,11 +50,14 @@ func (p *part) fill(body io.Reader, size int64) error {
 		room := p.blocks[len(p.blocks)-1][p.size%blockSize:]
 		n, err := body.Read(room[:min(int64(len(room)), size-p.size)])
 		p.size += int64(n)
+		if err == io.EOF {
+			return true, nil
+		}
 		if err != nil {
-			return err
+			return false, err
 		}
 	}
-	return nil
+	return false, nil
 }
 
 // ReadAt serves the reader below, which stays within the part's size.

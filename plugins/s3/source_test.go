@@ -2,7 +2,6 @@ package s3
 
 import (
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -119,7 +118,7 @@ func TestAStoreThatIgnoresRangesAndConditions(t *testing.T) {
 		}
 		w.Header().Set("Content-Encoding", "gzip")
 		w.Header().Set("ETag", `"1"`)
-		io.WriteString(w, "abcdef")
+		fmt.Fprint(w, "abcdef")
 	}))
 	if got := must(read(t, s, sdk.Object{Key: "k", ETag: "1", Size: 6}, 4)); got != "ef" {
 		t.Errorf("read %q", got)

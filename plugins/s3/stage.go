@@ -110,11 +110,7 @@ func (s *sink) sendBody(ctx context.Context, target sdk.Target, id string, body 
 	previous <- nil
 	for {
 		p := new(part)
-		readErr := p.fill(body, partSize(target.SizeLimit, staged.Size, staged.Count))
-		last := readErr == io.EOF
-		if last {
-			readErr = nil
-		}
+		last, readErr := p.fill(body, partSize(target.SizeLimit, staged.Size, staged.Count))
 		if readErr == nil && p.size > 0 && staged.Count == maxParts {
 			readErr = sdk.ErrData.Errorf("%s%s does not fit in the %d parts of an upload", s.Location().URL, target.Key, maxParts)
 		}

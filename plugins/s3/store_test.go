@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"maps"
@@ -141,7 +142,7 @@ func mock(t testing.TB, handler http.HandlerFunc) options {
 
 func refuse(w http.ResponseWriter, status int, code string) {
 	w.WriteHeader(status)
-	io.WriteString(w, "<Error><Code>"+code+"</Code><Message>No.</Message></Error>")
+	fmt.Fprint(w, "<Error><Code>"+code+"</Code><Message>No.</Message></Error>")
 }
 
 func list(t *testing.T, s *source, query sdk.Query) (all []sdk.Object, err error) {

@@ -163,7 +163,7 @@ func TestAnswersGetTheirClass(t *testing.T) {
 	for want, wrong := range map[string]*sender{
 		"Invalid token":   connect(t, &splunkmock.Collector{Token: "other"}, ""),
 		`no index "mian"`: connect(t, splunk, `,"index":"mian"`),
-		"200 OK, not as":  connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "<html>") }), ""),
+		"200 OK, not as":  connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }), ""),
 		"307":             connect(t, http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect), ""),
 	} {
 		_, problems[want] = wrong.Send(t.Context(), one)
