@@ -6,8 +6,11 @@ import (
 
 	"github.com/bucketline/bucketline/host/plugin"
 	"github.com/bucketline/bucketline/plugins/file"
+	"github.com/bucketline/bucketline/plugins/http"
+	"github.com/bucketline/bucketline/plugins/nats"
 	"github.com/bucketline/bucketline/plugins/print"
 	"github.com/bucketline/bucketline/plugins/s3"
+	"github.com/bucketline/bucketline/plugins/splunk"
 	"github.com/bucketline/bucketline/sdk"
 )
 
@@ -15,7 +18,7 @@ import (
 const servePlugin = "serve-plugin"
 
 func bundledPlugins() []sdk.Plugin {
-	return []sdk.Plugin{s3.Plugin(), file.Plugin(), print.Plugin()}
+	return []sdk.Plugin{s3.Plugin(), file.Plugin(), print.Plugin(), nats.Plugin(), http.Plugin(), splunk.Plugin()}
 }
 
 func bundledCommands() ([]plugin.Command, error) {

@@ -59,9 +59,11 @@ type Output struct {
 	Path          string
 	Plugin        string
 	PluginOptions []byte
-	Batch         batch.Options
-	Write         worker.OutputOptions
-	Digest        string
+	// StorableOptions is PluginOptions without the values of secrets. See [Secrets.Fill].
+	StorableOptions []byte
+	Batch           batch.Options
+	Write           worker.OutputOptions
+	Digest          string
 }
 
 // Locate turns the [*option.Error] in err, whose path starts at the dotted path

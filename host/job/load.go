@@ -122,15 +122,15 @@ func (l *loader) loadTop(root *node) {
 	}
 	top, _ := readOptions[Options](l, &outline)
 	l.job.Name, l.job.Description, l.job.Tags, l.job.Metrics = top.Name, top.Description, top.Tags, top.Metrics
-	if name := root.child(nameKey); top.Name != "" && !validName(top.Name) && !name.excused {
+	if name := root.child(nameKey); top.Name != "" && !ValidName(top.Name) && !name.excused {
 		l.failf(name, `name: use up to %d letters, digits, "-" and "_"`, maxNameLength)
 	}
 }
 
 const maxNameLength = 128
 
-// validName reports whether name can be part of a NATS subject and of a KV key.
-func validName(name string) bool {
+// ValidName reports whether name can be part of a NATS subject and of a KV key.
+func ValidName(name string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 	return name != "" && len(name) <= maxNameLength && strings.Trim(name, allowed) == ""
 }
@@ -187,7 +187,7 @@ func (l *loader) loadOutput(ctx context.Context, n *node) Output {
 	}
 	return Output{
 		Path: s.path(), Plugin: s.options.key, PluginOptions: s.pluginOptions, Digest: n.digest(),
-		Batch: host.Options, Write: host.OutputOptions,
+		StorableOptions: s.storable, Batch: host.Options, Write: host.OutputOptions,
 	}
 }
 

@@ -133,17 +133,28 @@ func (n *node) height() int {
 }
 
 // json returns the value as this machine uses it.
-func (n *node) json() []byte { return n.appendJSON(nil, false) }
+func (n *node) json() []byte { return n.appendJSON(nil, asUsed) }
+
+// A form is a way to write a node as JSON.
+type form int
+
+const (
+	asUsed form = iota
+	// withoutSecrets leaves ${secret|name} as it is, and a literal secret empty.
+	withoutSecrets
+	// canonical also leaves files' names as they are, and sorts keys.
+	canonical
+)
 
 // digest identifies the value on any machine, whatever its secrets and the order of its keys.
 func (n *node) digest() string {
-	sum := sha256.Sum256(n.appendJSON(nil, true))
+	sum := sha256.Sum256(n.appendJSON(nil, canonical))
 	return hex.EncodeToString(sum[:16])
 }
 
-func (n *node) appendJSON(dst []byte, canonical bool) []byte {
+func (n *node) appendJSON(dst []byte, f form) []byte {
 	switch {
-	case n.filled != nil && !canonical:
+	case n.filled != nil && (f == asUsed || f == withoutSecrets && n.text != "" && !n.holdsSecret()):
 		return appendQuoted(dst, *n.filled)
 	case n.kind == kindNull:
 		return append(dst, "null"...)
@@ -157,7 +168,7 @@ func (n *node) appendJSON(dst []byte, canonical bool) []byte {
 	children, brackets := n.children, "[]"
 	if n.kind == kindMap {
 		brackets = "{}"
-		if canonical {
+		if f == canonical {
 			children = slices.SortedFunc(slices.Values(children), func(a, b *node) int { return strings.Compare(a.key, b.key) })
 		}
 	}
@@ -169,7 +180,7 @@ func (n *node) appendJSON(dst []byte, canonical bool) []byte {
 		if n.kind == kindMap {
 			dst = append(appendQuoted(dst, child.key), ':')
 		}
-		dst = child.appendJSON(dst, canonical)
+		dst = child.appendJSON(dst, f)
 	}
 	return append(dst, brackets[1])
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +40,7 @@ func secretVariable(name string) string {
 
 // validSecretName also keeps a name from leading out of the folder.
 func validSecretName(name string) bool {
-	return !strings.HasPrefix(name, ".") && validName(strings.ReplaceAll(name, ".", "-"))
+	return !strings.HasPrefix(name, ".") && ValidName(strings.ReplaceAll(name, ".", "-"))
 }
 
 func (s Secrets) value(name string) (string, error) {
@@ -58,6 +59,29 @@ func (s Secrets) value(name string) (string, error) {
 		return "", fmt.Errorf("the secret %q is not UTF-8 text", name)
 	}
 	return value, nil
+}
+
+var secretInJSON = regexp.MustCompile(`\$?\$\{secret\|[\w.-]+\}`)
+
+// Fill puts this machine's secrets into an [Output]'s StorableOptions. It also
+// returns what hides them in a message.
+func (s Secrets) Fill(options []byte) (filled []byte, redact func(string) string, err error) {
+	var hidden redactor
+	filled = secretInJSON.ReplaceAllFunc(options, func(reference []byte) []byte {
+		name, unescaped := strings.CutPrefix(strings.TrimSuffix(string(reference), "}"), secretOpening)
+		if !unescaped {
+			return reference[1:]
+		}
+		value, missing := s.value(name)
+		if missing != nil {
+			err = missing
+			return reference
+		}
+		hidden.add(value)
+		quoted := appendQuoted(nil, value)
+		return quoted[1 : len(quoted)-1]
+	})
+	return filled, hidden.redact, err
 }
 
 // Names lists the secrets that this machine has, in order.

@@ -67,6 +67,8 @@ type section struct {
 	// options is the map under the plugin's name.
 	options       *node
 	pluginOptions []byte
+	// storable is pluginOptions without the values of secrets.
+	storable []byte
 }
 
 func (s section) path() string { return strings.Join(s.options.path(), ".") }
@@ -80,6 +82,7 @@ func loadSection[Host any](ctx context.Context, l *loader, n *node, r role) (s s
 	hostNames := r.hostOptions().names()
 	if schema, ok := l.pluginSchema(ctx, s.options, r); ok {
 		s.pluginOptions = l.pluginOptions(s.options, schema, hostNames)
+		s.storable = s.options.only(func(key string) bool { return !slices.Contains(hostNames, key) }).appendJSON(nil, withoutSecrets)
 	}
 	host, sound = readOptions[Host](l, s.options.only(func(key string) bool { return slices.Contains(hostNames, key) }))
 	return s, host, sound

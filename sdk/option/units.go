@@ -196,3 +196,6 @@ func (t *Time) UnmarshalJSON(text []byte) error {
 
 // JSONSchema describes a time.
 func (Time) JSONSchema() string { return `{"type":"string","format":"` + FormatTime + `"}` }
+
+// MarshalText gives the size as [Size.String] does.
+func (s Size) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
