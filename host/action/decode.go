@@ -20,7 +20,7 @@ import (
 type Decode struct {
 	InputField  event.Path  `json:"input-field" required:"true" doc:"The field that holds base64: standard or URL-safe, padded or not. gzip, zstd and zlib inside it are found by their first bytes."`
 	OutputField event.Path  `json:"output-field" doc:"Where the text goes. By default it replaces the input."`
-	MaxSize     option.Size `json:"max-size" default:"16MiB" min:"1" max:"256MiB" doc:"The most that the field may decompress to."`
+	MaxSize     option.Size `json:"max-size" default:"16MiB" min:"1" max:"128MiB" doc:"The most that the field may decompress to."`
 	Common
 }
 

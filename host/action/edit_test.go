@@ -97,6 +97,7 @@ func TestExpand(t *testing.T) {
 			`{"p":1,"a":{"l":{"x":1},"q":2}}` + "\n" + `{"p":1,"a":{"l":"s\n","q":2}}` + "\n" + `{"p":1,"a":{"l":[2],"q":2}}`},
 		{`{expand: {input-field: l}}`, `{"l":[]}{"l":1}{}`, "!l is a number, not an array\n!l is missing"},
 		{`{expand: {input-field: l, on-error: keep}}`, `{"l":null}{"l":[1],"l":[2,3]}`, "{\"l\":null}\n{\"l\":2}\n{\"l\":3}"},
+		{`{expand: {input-field: l}}`, `{"p":"` + strings.Repeat("p", 1<<20) + `","l":[` + strings.Repeat("1,", 2000) + `1]}`, `!more than 1 GiB`},
 		{`{expand: {input-field: l}}, {expand: {input-field: l}}, {filter: {condition: l != 2}}, {rename: {fields: {p: q}}}`,
 			`{"p":0,"l":[[1,2],[3]]}`, "{\"l\":1,\"q\":0}\n{\"l\":3,\"q\":0}"},
 	})
@@ -124,12 +125,22 @@ func TestMask(t *testing.T) {
 		{`{mask: {fields: o, pattern: '\d{4}', with: ""}}`, `{"o":{"s":"a1234\"b5678","l":[123456,12]}}`, `{"o":{"s":"a\"b","l":["56",12]}}`},
 		{`{mask: {fields: ["l[0]", "l[*]"], hmac-key: Jefe}}`, `{"l":["` + text + `"]}`, `{"l":["` + digest + `"]}`},
 		{`{mask: {fields: [o.a, o], hmac-key: Jefe, pattern: 'what.*\?|\d+'}}`, `{"o":{"a":"<` + text + `>"}}`, `{"o":{"a":"<` + digest + `>"}}`},
+		{`{mask: {fields: [p, l, "h[*].v"], where: 'n == 1'}}`, `{"p":"a","l":["b"],"h":[{"n":1,"v":"c"},{"v":"d"}]}`, `{"p":"***","l":"***","h":[{"n":1,"v":"***"},{"v":"d"}]}`},
+		{`{mask: {fields: [p, l], where: 'value == "b"'}}`, `{"p":"a","l":["b","c"]}`, `{"p":"***","l":["***","c"]}`},
 		{`{mask: {fields: user}}`, `{"_raw":"user=hunter2"}`, `!unparsed text`},
 		{`{json: {on-error: keep}}, {mask: {fields: user}}`, `{"_raw":"{\"user\":1}"}{"_raw":"user=hunter2"}`, "{\"user\":\"***\"}\n!unparsed text"},
 		{`{extract: {pattern: '(?P<user>\w+)'}}, {mask: {fields: user}}, {remove: {fields: _raw}}`, `{"_raw":"ann"}`, `{"user":"***"}`},
 		{`{mask: {fields: _raw, pattern: 'user=\S+'}}`, `{"_raw":"a user=b c"}`, `{"_raw":"a *** c"}`},
 		{`{mask: {fields: "h[*].v", where: 'n > 1'}}`, `{"h":[{"n":"x","v":"hunter2"}]}{"h":{"n":2,"v":1}}`, "!cannot order\n" + `{"h":{"n":2,"v":"***"}}`},
 	})
+}
+
+// Quadratic work on this event would not end within the test's time limit.
+func TestRepeatedNamesTakeLinearTime(t *testing.T) {
+	const repeats = 300_000
+	in := `{` + strings.Repeat(`"a":{"b":"1"},`, repeats) + `"l":[` + strings.Repeat("0,", repeats) + `1]}`
+	check(t, []example{{`{convert: {fields: {a.b: int}}}, {mask: {fields: [a.b, a.c]}}, {keep: {fields: [a.b, l]}},
+  {rename: {fields: {a: z}}}, {expand: {input-field: l}}, {filter: {condition: l == 1}}`, in, `{"l":1,"z":{"b":"***"}}`}})
 }
 
 func TestBadOptions(t *testing.T) {

@@ -1,12 +1,22 @@
 package action
 
-import "github.com/bucketline/bucketline/host/event"
+import (
+	"errors"
+
+	"github.com/bucketline/bucketline/host/event"
+)
 
 // Expand makes one event of each element of an array.
 type Expand struct {
 	InputField event.Path `json:"input-field" required:"true" doc:"The array. Each element takes its place, beside the event's other fields. An empty array drops the event."`
 	Common
 }
+
+// maxRepeated bounds the copies of a parent's fields, which grow with the square
+// of the parent's size.
+const maxRepeated = 1 << 30
+
+var errRepeated = errors.New("repeating the event's other fields for each element would take more than 1 GiB; remove the large ones first")
 
 func (x *Expand) compile() (action, error) { return x, single("input-field", x.InputField) }
 
@@ -22,11 +32,12 @@ func (x *Expand) apply(e *event.Event, w *workspace) error {
 	if elements == 0 {
 		return errDropped
 	}
-	w.values = e.Root().Find(w.values[:0], x.InputField)
-	for _, hidden := range w.values {
-		if hidden != array {
-			hidden.Remove()
-		}
+	before, after, err := x.around(e, w)
+	if err != nil {
+		return err
+	}
+	if len(before)+len(after) > maxRepeated/elements {
+		return errRepeated
 	}
 
 	r := w.runner
@@ -37,10 +48,7 @@ func (x *Expand) apply(e *event.Event, w *workspace) error {
 		if r.ctx.Err() != nil {
 			break
 		}
-		whole := e.Mark()
-		array.Take(element)
-		w.json = e.AppendJSON(w.json[:0])
-		e.Undo(whole)
+		w.json = append(element.AppendJSON(append(w.json[:0], before...)), after...)
 		if err := w.child.Parse(w.json); err != nil {
 			r.reject(w.step, &w.child, err)
 			continue
@@ -49,4 +57,22 @@ func (x *Expand) apply(e *event.Event, w *workspace) error {
 		r.runFrom(w.step+1, &w.child)
 	}
 	return errReplaced
+}
+
+// around is the event's text before and after the array. It writes the event with
+// one digit in the array's place and then with another, and sees where they differ.
+func (x *Expand) around(e *event.Event, w *workspace) (before, after []byte, err error) {
+	defer e.Undo(e.Mark())
+	w.text = w.text[:0]
+	for _, digit := range [...]byte{'0', '1'} {
+		if err := e.Set(x.InputField, []byte{digit}); err != nil {
+			return nil, nil, err
+		}
+		w.text = e.AppendJSON(w.text)
+	}
+	size, at := len(w.text)/2, 0
+	for w.text[at] == w.text[size+at] {
+		at++
+	}
+	return w.text[:at], w.text[at+1 : size], nil
 }

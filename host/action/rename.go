@@ -49,10 +49,15 @@ func (r renamer) apply(e *event.Event, w *workspace) error {
 		from := &r[i].from
 		w.values = from.parents(w.values[:0], e, w)
 		for _, parent := range w.values {
-			w.shells = parent.Find(w.shells[:0], from.field)
-			for _, value := range w.shells {
-				w.moves = append(w.moves, move{parent, value, r[i].to.field})
+			w.found = parent.Find(w.found[:0], from.field)
+			if len(w.found) == 0 {
+				continue
 			}
+			last := len(w.found) - 1
+			for _, hidden := range w.found[:last] {
+				hidden.Remove()
+			}
+			w.moves = append(w.moves, move{parent, w.found[last], r[i].to.field})
 		}
 	}
 	// A value that two paths name moves once.

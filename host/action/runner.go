@@ -42,13 +42,13 @@ type workspace struct {
 	runner *Runner
 	step   int
 
-	text, json     []byte
-	values, shells []event.Value
-	moves          []move
-	splitter       csvrow.Splitter
-	inflater       inflater
-	child          event.Event
-	digest         hash.Hash
+	text, json            []byte
+	values, shells, found []event.Value
+	moves                 []move
+	splitter              csvrow.Splitter
+	inflater              inflater
+	child                 event.Event
+	digest                hash.Hash
 }
 
 // NewRunner returns a Runner for one goroutine.
@@ -82,7 +82,18 @@ func (r *Runner) Run(ctx context.Context, in *event.Batch, out Receiver) (Counts
 			r.runFrom(0, e)
 		}
 	}
+	for i := range r.workspaces {
+		r.workspaces[i].shed()
+	}
 	return r.counts, ctx.Err()
+}
+
+// shed lets go of the memory that one huge event needed.
+func (w *workspace) shed() {
+	const huge, valueSize = 4 << 20, 16
+	if cap(w.text)+cap(w.json)+valueSize*cap(w.values) > huge {
+		*w = workspace{runner: w.runner, step: w.step}
+	}
 }
 
 // admit parses the record's next value and makes an event of it.

@@ -1,6 +1,8 @@
 package action
 
 import (
+	"slices"
+
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/sdk/option"
 )
@@ -8,7 +10,7 @@ import (
 // Selection names the fields that an action works on.
 type Selection struct {
 	Fields option.List[event.Path] `json:"fields" required:"true" doc:"The fields. Missing ones are passed over."`
-	Where  event.Condition         `json:"where" doc:"Pick array elements by a condition on their own fields: the elements at a field's last [*], or else of the array that it names. An element that is not an object is called value."`
+	Where  event.Condition         `json:"where" doc:"Pick array elements by a condition on their own fields: the elements at a field's last [*], or if no field has one, of the arrays that they name. An element that is not an object is called value."`
 }
 
 func (s *Selection) check() error {
@@ -18,46 +20,56 @@ func (s *Selection) check() error {
 	return nil
 }
 
-// find leaves the selected values in w.values.
-func (s *Selection) find(e *event.Event, w *workspace) (err error) {
-	w.values = w.values[:0]
+// picksIn reports whether Where applies to a value that a field without [*] names.
+// It does only if that is an array and no field has [*], so that a condition meant
+// for one field never spares another.
+func (s *Selection) picksIn(v event.Value) bool {
+	return !s.Where.IsZero() && v.Kind() == event.Array && !slices.ContainsFunc(s.Fields, event.Path.HasWildcard)
+}
+
+// find leaves the selected values in w.values, and in w.shells the arrays among
+// whose elements it picked.
+func (s *Selection) find(e *event.Event, w *workspace) error {
+	w.values, w.shells = w.values[:0], w.shells[:0]
 	for _, field := range s.Fields {
-		if s.Where.IsZero() {
-			w.values = e.Root().Find(w.values, field)
+		path, inside, wildcard := field.Cut()
+		if !wildcard && s.Where.IsZero() {
+			w.values = e.Root().Find(w.values, path)
 			continue
 		}
-		arrays, inside, _ := field.Cut()
-		w.shells = e.Root().Find(w.shells[:0], arrays)
-		if w.values, err = s.pick(w.values, w.shells, inside); err != nil {
+		w.found = e.Root().Find(w.found[:0], path)
+		for _, v := range w.found {
+			if !wildcard && !s.picksIn(v) {
+				w.values = append(w.values, v)
+			} else if err := s.pickAmong(v, inside, w); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// pickAmong counts a lone value as an array of one, since some producers write
+// lists that way.
+func (s *Selection) pickAmong(array event.Value, inside event.Path, w *workspace) error {
+	if array.Kind() != event.Array {
+		return s.pick(array, inside, w)
+	}
+	w.shells = append(w.shells, array)
+	for element := range array.Elements() {
+		if err := s.pick(element, inside, w); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// pick appends what a path names inside each element that Where picks. A lone
-// value counts as an array of one, since some producers write lists that way.
-func (s *Selection) pick(dst, arrays []event.Value, inside event.Path) (_ []event.Value, err error) {
-	consider := func(element event.Value) {
-		var picked bool
-		if picked, err = s.Where.MatchValue(element); picked {
-			dst = element.Find(dst, inside)
-		}
+func (s *Selection) pick(element event.Value, inside event.Path, w *workspace) error {
+	picked, err := s.Where.MatchValue(element)
+	if picked {
+		w.values = element.Find(w.values, inside)
 	}
-	for _, array := range arrays {
-		if array.Kind() != event.Array && !array.Absent() {
-			consider(array)
-		}
-		for element := range array.Elements() {
-			if consider(element); err != nil {
-				break
-			}
-		}
-		if err != nil {
-			break
-		}
-	}
-	return dst, err
+	return err
 }
 
 // Remove removes fields.
@@ -87,26 +99,8 @@ type Keep struct {
 func (k *Keep) compile() (action, error) { return k, k.check() }
 
 func (k *Keep) apply(e *event.Event, w *workspace) error {
-	w.values, w.shells = w.values[:0], w.shells[:0]
-	for _, field := range k.Fields {
-		path, inside, wildcard := field.Cut()
-		from := len(w.shells)
-		w.shells = e.Root().Find(w.shells, path)
-		found := w.shells[from:]
-		w.shells = w.shells[:from]
-		for _, v := range found {
-			switch {
-			case v.Kind() == event.Array && (wildcard || !k.Where.IsZero()):
-				// The array stays, even if nothing in it does.
-				w.shells = append(w.shells, v)
-			case !wildcard:
-				w.values = append(w.values, v)
-			}
-		}
-		var err error
-		if w.values, err = k.pick(w.values, w.shells[from:], inside); err != nil {
-			return err
-		}
+	if err := k.find(e, w); err != nil {
+		return err
 	}
 	e.Retain(w.values, w.shells)
 	return nil

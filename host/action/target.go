@@ -31,8 +31,8 @@ func (t *target) parents(dst []event.Value, e *event.Event, w *workspace) []even
 	if !t.wildcard {
 		return append(dst, e.Root())
 	}
-	w.shells = e.Root().Find(w.shells[:0], t.arrays)
-	for _, array := range w.shells {
+	w.found = e.Root().Find(w.found[:0], t.arrays)
+	for _, array := range w.found {
 		for element := range array.Elements() {
 			dst = append(dst, element)
 		}

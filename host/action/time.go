@@ -28,6 +28,8 @@ type Time struct {
 type TimeFormat struct {
 	layout string
 	unit   time.Duration
+	// yearless and namesZone say what the layout reads.
+	yearless, namesZone bool
 }
 
 // UnmarshalText reads a format's name or layout.
@@ -47,7 +49,11 @@ func (f *TimeFormat) UnmarshalText(text []byte) error {
 		if !strings.Contains(name, "%") {
 			return fmt.Errorf("%q is not a time format: write one such as %%Y-%%m-%%d, or rfc3339, epoch_secs, epoch_ms, epoch_us or epoch_ns", text)
 		}
-		*f = TimeFormat{layout: string(text)}
+		layout := string(text)
+		reads := func(letters string) bool {
+			return strings.ContainsFunc(letters, func(r rune) bool { return strings.Contains(layout, "%"+string(r)) })
+		}
+		*f = TimeFormat{layout: layout, yearless: !reads("YyGgFDxvcs+"), namesZone: reads("Z+") && !reads("z:")}
 	}
 	return nil
 }
@@ -110,9 +116,7 @@ func (t *Time) read(e *event.Event) (at time.Time, err error) {
 	case format.unit != 0:
 		at, err = event.Epoch(bytes.TrimSpace(v.Text()), format.unit)
 	case format.layout != "":
-		if at, err = timefmt.ParseInLocation(string(v.Text()), format.layout, t.InputZone.location); err == nil {
-			at, err = complete(at, format.layout)
-		}
+		at, err = format.parse(string(v.Text()), t.InputZone.location)
 	default:
 		if at, err = v.TimeIn(t.InputZone.location); err != nil {
 			return at, fmt.Errorf("%s is %w; set input-format", t.InputField, err)
@@ -124,22 +128,23 @@ func (t *Time) read(e *event.Event) (at time.Time, err error) {
 	return at, nil
 }
 
-// complete mends what timefmt leaves open. A time without a year, as in syslog,
-// is the latest such time that is not in the future. A zone's abbreviation that
-// input-zone does not know would silently count as UTC, so it is refused.
-func complete(at time.Time, layout string) (time.Time, error) {
-	if name, offset := at.Zone(); offset == 0 && strings.Contains(layout, "%Z") && !strings.Contains(layout, "%z") {
-		if name != "UTC" && name != "GMT" && name != "WET" && name != "" {
-			return at, errors.New("unknown zone")
+var errUnknownZone = errors.New("unknown zone")
+
+// parse reads a layout. A time without a year, as in syslog, is the latest such
+// time that is not in the future.
+func (f TimeFormat) parse(text string, zone *time.Location) (at time.Time, err error) {
+	if f.yearless {
+		tomorrow, layout := time.Now().AddDate(0, 0, 1), "%Y "+f.layout
+		at, err = timefmt.ParseInLocation(strconv.Itoa(tomorrow.Year())+" "+text, layout, zone)
+		if err != nil || at.After(tomorrow) {
+			at, err = timefmt.ParseInLocation(strconv.Itoa(tomorrow.Year()-1)+" "+text, layout, zone)
 		}
+	} else {
+		at, err = timefmt.ParseInLocation(text, f.layout, zone)
 	}
-	const noYear = 1900
-	if at.Year() == noYear && !strings.Contains(layout, "%Y") && !strings.Contains(layout, "%F") {
-		tomorrow := time.Now().AddDate(0, 0, 1)
-		if this := at.AddDate(tomorrow.Year()-noYear, 0, 0); this.Before(tomorrow) {
-			return this, nil
-		}
-		return at.AddDate(tomorrow.Year()-noYear-1, 0, 0), nil
+	// An abbreviation that the zone does not know would silently count as UTC.
+	if name, offset := at.Zone(); f.namesZone && offset == 0 && name != "UTC" && name != "GMT" && name != "WET" {
+		return at, errUnknownZone
 	}
-	return at, nil
+	return at, err
 }

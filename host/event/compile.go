@@ -84,7 +84,7 @@ func findFields(root ast.Node) (fieldNodes, error) {
 			notFields[n.Callee] = true
 			err = errors.Join(err, checkCall(n))
 		case *ast.MemberNode:
-			notFields[n.Node] = isEnv(n.Node)
+			notFields[n.Node] = isEnv(n.Node) && !n.Method
 		case *ast.BinaryNode:
 			notFields[n.Right] = n.Operator == "in" && isEnv(n.Right)
 		}

@@ -27,6 +27,9 @@ func (v Value) Replace(json []byte) error { return v.Set(Path{}, json) }
 func (e *Event) NewValue(json []byte) (Value, error) {
 	// The padding stays, so that no later text seems to continue this one.
 	from, to := len(e.text), len(e.text)+len(json)
+	if to > maxGrowth+4*e.loaded {
+		return Value{}, errGrowth
+	}
 	e.text = append(append(e.text, json...), padding...)
 	id, following, err := e.scan(from, to)
 	if err == nil && following < to {
@@ -77,13 +80,10 @@ func (v Value) put(path Path, value Value, overwrite bool) error {
 		}
 	}
 	if overwrite || v.Kind() == Missing {
-		v.Take(value)
+		e.move(v.id, value.id)
 	}
 	return nil
 }
-
-// Take moves a new or removed value, or one from inside v, to v's place.
-func (v Value) Take(value Value) { v.event.move(v.id, value.id) }
 
 // slot is the object's last member of a name, which is added if there is none.
 // When it is about to be overwritten, earlier members of that name go too.

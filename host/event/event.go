@@ -18,9 +18,14 @@ const (
 	MaxDepth  = 512
 	MaxValues = 4_000_000
 	maxText   = math.MaxInt32
+	// maxGrowth bounds the text of edits, beyond a few rewrites of the whole record.
+	maxGrowth = 256 << 20
 )
 
-var errTooLarge = errors.New("the event is larger than 2 GiB")
+var (
+	errTooLarge = errors.New("the event is larger than 2 GiB")
+	errGrowth   = errors.New("the event would grow by more than 256 MiB")
+)
 
 // An Event is one parsed JSON value. Its zero value is ready for Parse. It is
 // meant to be reused, and belongs to one goroutine.

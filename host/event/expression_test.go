@@ -79,7 +79,7 @@ func TestConditionFailuresNameNoValue(t *testing.T) {
 
 func TestBadConditions(t *testing.T) {
 	for source, want := range map[string]string{
-		``: "empty", `a ==`: "unexpected token", `lowr(a) == 1`: "no function lowr", `len($env) > 1`: "$env needs",
+		``: "empty", `a ==`: "unexpected token", `lowr(a) == 1`: "no function lowr", `len($env) > 1`: "$env needs", `$env.Remove()`: "$env needs",
 		`cidr(a, "10/8")`: "not an address range", `cidr(a)`: "cidr takes", `"text"`: "true or false", `a matches "("`: "missing closing",
 	} {
 		if _, err := ParseCondition(source); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
