@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc"
 
 	pluginv1 "github.com/bucketline/bucketline/proto/bucketline/plugin/v1"
+	"github.com/bucketline/bucketline/sdk/profile"
 )
 
 // Serve runs the plugin until its host stops it or dies. Call it from main, before
@@ -24,8 +25,10 @@ func Serve(plugin Plugin) {
 	// A service manager signals the whole group, and the host still needs its plugins to drain.
 	signal.Ignore(syscall.SIGTERM)
 	if lifeline := inherited(pluginv1.EnvLifeline); lifeline != nil {
+		stopProfile := profile.Start(plugin.Name)
 		go func() {
 			_, _ = io.Copy(io.Discard, lifeline)
+			stopProfile()
 			os.Exit(1)
 		}()
 	}

@@ -11,6 +11,7 @@ import (
 	_ "time/tzdata" // named zones must work where the system has none
 
 	"github.com/bucketline/bucketline/host/job"
+	"github.com/bucketline/bucketline/sdk/profile"
 )
 
 // The exit codes.
@@ -35,6 +36,7 @@ func main() {
 }
 
 func execute() int {
+	defer profile.Start("host")()
 	app := newApp()
 	defer app.close()
 	err := app.commands().ExecuteContext(untilSignal(app))

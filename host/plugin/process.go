@@ -16,6 +16,7 @@ import (
 	"google.golang.org/grpc"
 
 	pluginv1 "github.com/bucketline/bucketline/proto/bucketline/plugin/v1"
+	"github.com/bucketline/bucketline/sdk/profile"
 )
 
 // startTimeout is how long a plugin has for its handshake.
@@ -118,6 +119,9 @@ func (p *process) ping(ctx context.Context) error {
 // state to flush. The first fate given is the one that counts.
 func (p *process) end(why fate) string {
 	p.endOnce.Do(func() {
+		if why == stopped && profile.Wanted() {
+			p.letLeave()
+		}
 		if p.cmd.Process != nil && !p.client.Exited() {
 			kill(p.cmd.Process)
 		}
@@ -130,4 +134,12 @@ func (p *process) end(why fate) string {
 		close(p.ended)
 	})
 	return p.epitaph
+}
+
+// letLeave gives the process a moment to write its profiles and exit by itself.
+func (p *process) letLeave() {
+	p.lifeline.Close()
+	for deadline := time.Now().Add(2 * time.Second); !p.client.Exited() && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
 }
