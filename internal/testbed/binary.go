@@ -23,7 +23,11 @@ var root = sync.OnceValues(func() (string, error) {
 	return runGo("", "list", "-m", "-f", "{{.Dir}}", "github.com/bucketline/bucketline")
 })
 
-var binary = sync.OnceValues(func() (string, error) {
+var binary = sync.OnceValues(func() (string, error) { return build("bucketline", "./cmd/bucketline") })
+
+var natsBinary = sync.OnceValues(func() (string, error) { return build("nats-server", "github.com/nats-io/nats-server/v2") })
+
+func build(name, pkg string) (string, error) {
 	top, err := Root()
 	if err != nil {
 		return "", err
@@ -38,11 +42,11 @@ var binary = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	if _, err := runGo(top, "build", "-o", bin, "./cmd/bucketline"); err != nil {
+	if _, err := runGo(top, "build", "-o", bin, pkg); err != nil {
 		return "", err
 	}
-	return exec.LookPath(filepath.Join(bin, "bucketline"))
-})
+	return exec.LookPath(filepath.Join(bin, name))
+}
 
 var versityBinary = sync.OnceValues(func() (string, error) {
 	top, err := Root()

@@ -71,7 +71,7 @@ func StartMinIO(ctx context.Context, program string) (*Server, error) {
 }
 
 func start(ctx context.Context, command func(address, dir string) (*exec.Cmd, error)) (*Server, error) {
-	address, err := freeAddress()
+	addresses, err := freeAddresses(1)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func start(ctx context.Context, command func(address, dir string) (*exec.Cmd, er
 		return nil, err
 	}
 	var log bytes.Buffer
-	process, err := command(address, dir)
+	process, err := command(addresses[0], dir)
 	if err == nil {
 		process.Stdout, process.Stderr = &log, &log
 		err = process.Start()
@@ -88,7 +88,7 @@ func start(ctx context.Context, command func(address, dir string) (*exec.Cmd, er
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
-	endpoint := "http://" + address
+	endpoint := "http://" + addresses[0]
 	s := &Server{Client: NewClient(endpoint), Endpoint: endpoint, dir: dir, process: process, exited: make(chan struct{})}
 	go func() {
 		_ = process.Wait() // Stop kills it, and awaitReady reports an early end
@@ -126,10 +126,14 @@ func (s *Server) Stop() {
 	_ = os.RemoveAll(s.dir)
 }
 
-func freeAddress() (string, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
+func freeAddresses(count int) (addresses []string, err error) {
+	for range count {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		addresses = append(addresses, listener.Addr().String())
 	}
-	return listener.Addr().String(), listener.Close()
+	return addresses, nil
 }
