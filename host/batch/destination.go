@@ -82,8 +82,6 @@ type Counters interface {
 // Limits bounds what one [Writer] may use.
 type Limits struct {
 	Memory int64
-	// TempDir takes the events that wait for their object and do not fit in memory.
-	TempDir string
 }
 
 // A PutError is an object, or a stream's body, that could not be written.

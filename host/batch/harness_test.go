@@ -139,7 +139,7 @@ type task struct {
 
 func newTask(t testing.TB, options string, sink batch.Sink) *task {
 	t.Helper()
-	return newTaskWithin(t, options, sink, batch.Limits{Memory: 16 << 20, TempDir: t.TempDir()})
+	return newTaskWithin(t, options, sink, batch.Limits{Memory: 16 << 20})
 }
 
 func newTaskWithin(t testing.TB, options string, sink batch.Sink, limits batch.Limits) *task {

@@ -31,7 +31,7 @@ func TestParquetGetsWholeEventsFromTheSpool(t *testing.T) {
 		want[id%3] = append(want[id%3], int64(id))
 	}
 	const options = `{"object-name":{"field":"p"},"input-field":"e","preprocessors":["parquet"]}`
-	k := newTaskWithin(t, options, objects, batch.Limits{Memory: 2 << 20, TempDir: t.TempDir()}).deliver(lines...)
+	k := newTaskWithin(t, options, objects, batch.Limits{Memory: 2 << 20}).deliver(lines...)
 	equal(t, []int{len(k.written())}, 3)
 	for i, object := range k.written() {
 		equal(t, []string{guid.ReplaceAllString(object.Key, "GUID"), object.ContentType}, fmt.Sprint(i, "/GUID.parquet"), "application/vnd.apache.parquet")

@@ -5,8 +5,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
 	"slices"
+
+	"github.com/bucketline/bucketline/host/scratch"
 )
 
 // A spool keeps the bytes of many queues in one bounded buffer. When that is full,
@@ -14,7 +15,6 @@ import (
 // much a queue holds, it takes the same few words of memory.
 type spool struct {
 	limit int
-	dir   string
 	// buffer holds segments: a size, where the queue's next segment starts, and data.
 	buffer []byte
 	// buffered lists the queues that have, or had, segments in the buffer.
@@ -23,7 +23,7 @@ type spool struct {
 	live int
 
 	// file holds extents: the place and size of the queue's previous extent, and data.
-	file     *os.File
+	file     *scratch.File
 	out      *bufio.Writer
 	fileSize int64
 }
@@ -91,12 +91,10 @@ func (s *spool) drain(q *queue, use func([]byte)) {
 
 func (s *spool) spill() error {
 	if s.file == nil {
-		file, err := os.CreateTemp(s.dir, "bucketline-spool-")
+		file, err := scratch.Create()
 		if err != nil {
 			return err
 		}
-		// A file without a name does not outlive a crash. Windows refuses; close tries again.
-		_ = os.Remove(file.Name())
 		s.file, s.out = file, bufio.NewWriterSize(file, spoolChunk)
 	}
 	write := func(data []byte) { _, _ = s.out.Write(data) } // Flush reports the error.
@@ -133,14 +131,13 @@ func (s *spool) take(q *queue) backlog {
 func (s *spool) close() {
 	if s.file != nil {
 		_ = s.file.Close()
-		_ = os.Remove(s.file.Name())
 	}
 	*s = spool{}
 }
 
 // A backlog is what a queue held: extents in the file, and then the rest.
 type backlog struct {
-	file *os.File
+	file *scratch.File
 	last extent
 	rest []byte
 }

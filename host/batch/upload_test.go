@@ -30,7 +30,8 @@ func TestEachPartitionGivesOneObjectInOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for _, memory := range []int64{1, 1 << 20, 16 << 20, 256 << 20} {
 		dir := t.TempDir()
-		k := newTaskWithin(t, byPartition, objects, batch.Limits{Memory: memory, TempDir: dir})
+		t.Setenv("TMPDIR", dir)
+		k := newTaskWithin(t, byPartition, objects, batch.Limits{Memory: memory})
 		var lines []string
 		byName := map[string][]string{}
 		for i := range 20_000 {
@@ -165,7 +166,8 @@ func TestAbortFailsTheBody(t *testing.T) {
 }
 
 func TestAMissingTemporaryFolderIsNoObjectsFault(t *testing.T) {
-	k := newTaskWithin(t, byPartition, objects, batch.Limits{TempDir: filepath.Join(t.TempDir(), "gone")})
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "gone"))
+	k := newTaskWithin(t, byPartition, objects, batch.Limits{})
 	err := k.read("a", partitioned(1, 100_000))
 	if _, blamed := errors.AsType[*batch.PutError](err); blamed || !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("got %v", err)

@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+
+	"github.com/bucketline/bucketline/host/scratch"
 )
 
 // maxSpoolInMemory is the size past which a spool goes to disk.
@@ -20,13 +21,9 @@ func (o *object) withSpool(in *input, use func(file io.ReaderAt, size int64) err
 	if len(head) < maxSpoolInMemory {
 		return use(bytes.NewReader(head), int64(len(head)))
 	}
-	file, err := os.CreateTemp("", "bucketline-spool-")
+	file, err := scratch.Create()
 	if err != nil {
 		return o.diskFault(err)
-	}
-	// Once unlinked, it cannot outlive a process that is killed. Windows removes only closed files.
-	if os.Remove(file.Name()) != nil {
-		defer os.Remove(file.Name())
 	}
 	defer file.Close()
 	spool := spoolFile{file, o}
@@ -39,7 +36,7 @@ func (o *object) withSpool(in *input, use func(file io.ReaderAt, size int64) err
 
 // A spoolFile is a file whose errors are not the object's doing.
 type spoolFile struct {
-	file   *os.File
+	file   *scratch.File
 	object *object
 }
 

@@ -22,8 +22,7 @@ type Options struct {
 
 // Limits bounds what one [Writer] may use.
 type Limits struct {
-	Memory  int64
-	TempDir string
+	Memory int64
 }
 
 // A Writer encodes one body. It ends with one call of either Close or Abort, and

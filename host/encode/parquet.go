@@ -21,7 +21,7 @@ func newParquetCodec(format *parquet.Format) *parquetCodec {
 }
 
 func (c *parquetCodec) newWriter(w io.Writer, limits Limits) Writer {
-	return &parquetWriter{codec: c, file: c.format.NewWriter(w, limits.Memory, limits.TempDir), text: c.buffers.Get().(*bytes.Buffer)}
+	return &parquetWriter{codec: c, file: c.format.NewWriter(w, limits.Memory), text: c.buffers.Get().(*bytes.Buffer)}
 }
 
 // parquetWriter takes text that is cut anywhere, and passes on whole lines.

@@ -5,13 +5,14 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
+
+	"github.com/bucketline/bucketline/host/scratch"
 )
 
 // A spillFile takes the columns whose pages and dictionaries do not fit in memory side by side.
 // Each is rendered to the end of its row group and read back through a small buffer.
 type spillFile struct {
-	file *os.File
+	file *scratch.File
 	out  *bufio.Writer
 	size int64
 }
@@ -22,10 +23,9 @@ const spilledHeaderSize = 6
 // write stores a batch and the rest of its chunk.
 func (s *spillFile) write(first batch, rest *chunk) *spilledChunk {
 	if s.file == nil {
-		file, err := os.CreateTemp("", "bucketline-parquet-")
+		file, err := scratch.Create()
 		checkDisk(err)
 		s.file, s.out = file, bufio.NewWriterSize(nil, 256<<10)
-		_ = os.Remove(file.Name()) // so that a crash leaves nothing; Windows waits for close
 	}
 	start := s.size
 	s.out.Reset(io.NewOffsetWriter(s.file, start))
@@ -64,7 +64,6 @@ func (s *spillFile) rewind() { s.size = 0 }
 func (s *spillFile) close() {
 	if s.file != nil {
 		s.file.Close()
-		os.Remove(s.file.Name())
 	}
 }
 

@@ -38,7 +38,7 @@ func newFormat(t testing.TB, options string) *Format {
 func write(t testing.TB, f *Format, memory int64, events ...string) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	w := f.NewWriter(&out, memory, t.TempDir())
+	w := f.NewWriter(&out, memory)
 	if _, err := w.Write([]byte(strings.Join(events, "\n"))); err != nil {
 		t.Fatal(err)
 	}

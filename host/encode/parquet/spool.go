@@ -4,9 +4,10 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
+
+	"github.com/bucketline/bucketline/host/scratch"
 )
 
 const blockSize = 512 << 10
@@ -16,11 +17,10 @@ var blockPool = sync.Pool{New: func() any { return new([blockSize]byte) }}
 // A spool keeps rows until their schema is known: the first in memory, the rest
 // in a temporary file. They are packed in blocks, and no row spans two.
 type spool struct {
-	room    int64 // memory left for held blocks
-	tempDir string
+	room int64 // memory left for held blocks
 
 	held    [][]byte
-	file    *os.File // blocks, each after its length
+	file    *scratch.File // blocks, each after its length
 	spilled int
 	current []byte
 }
@@ -49,11 +49,7 @@ func (s *spool) retireCurrent() error {
 
 func (s *spool) spill(block []byte) (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(s.tempDir, "parquet-"); err != nil {
-			return err
-		}
-		// Without a name the file cannot outlive the process, however that ends.
-		if err := os.Remove(s.file.Name()); err != nil {
+		if s.file, err = scratch.Create(); err != nil {
 			return err
 		}
 	}

@@ -32,14 +32,14 @@ type Writer struct {
 }
 
 // NewWriter starts a file. The Writer holds about memory bytes at most, and
-// keeps the rest in a nameless file in tempDir. It must be closed or aborted.
-func (f *Format) NewWriter(w io.Writer, memory int64, tempDir string) *Writer {
+// keeps the rest in a temporary file. It must be closed or aborted.
+func (f *Format) NewWriter(w io.Writer, memory int64) *Writer {
 	memory = max(memory, minMemory)
 	writer := &Writer{format: f, out: w, memory: memory}
 	if f.declared != nil {
 		writer.schema, writer.shredder = f.declared, newShredder(w, f.codec, f.declared, memory)
 	} else {
-		writer.schema, writer.spool = newSchema(), spool{room: memory / 3 * 2, tempDir: tempDir}
+		writer.schema, writer.spool = newSchema(), spool{room: memory / 3 * 2}
 	}
 	return writer
 }

@@ -64,8 +64,9 @@ func TestStatistics(t *testing.T) {
 func TestLateShapesInALargeFile(t *testing.T) {
 	events := append(webLogs(8000), `{"user":"root","http":{"status":0.5,"new":[1]},"last":true}`)
 	dir := t.TempDir()
+	t.Setenv("TMPDIR", dir)
 	var out bytes.Buffer
-	w := newFormat(t, `{}`).NewWriter(&out, minMemory, dir)
+	w := newFormat(t, `{}`).NewWriter(&out, minMemory)
 	for lines := range slices.Chunk(events, 700) {
 		if _, err := io.WriteString(w, strings.Join(lines, "\n")+"\n"); err != nil {
 			t.Fatal(err)
@@ -164,7 +165,8 @@ func TestFailuresComeBack(t *testing.T) {
 		"output, declared": {webLogSchema, "", io.ErrClosedPipe},
 		"temporary disk":   {`{}`, filepath.Join(t.TempDir(), "missing"), fs.ErrNotExist},
 	} {
-		w := newFormat(t, c.options).NewWriter(broken, minMemory, c.tempDir)
+		t.Setenv("TMPDIR", c.tempDir)
+		w := newFormat(t, c.options).NewWriter(broken, minMemory)
 		_, writeErr := w.Write(lines)
 		if err := w.Close(); !errors.Is(err, c.want) || writeErr != nil && !errors.Is(writeErr, c.want) {
 			t.Errorf("%s: Write gave %v and Close %v", name, writeErr, err)
@@ -174,7 +176,7 @@ func TestFailuresComeBack(t *testing.T) {
 
 func TestAbortWritesNothing(t *testing.T) {
 	var out bytes.Buffer
-	w := newFormat(t, `{}`).NewWriter(&out, minMemory, t.TempDir())
+	w := newFormat(t, `{}`).NewWriter(&out, minMemory)
 	if _, err := w.Write(corpus.WebLogs(1, 0, 5000)); err != nil {
 		t.Fatal(err)
 	}
@@ -190,11 +192,11 @@ func BenchmarkWrite(b *testing.B) {
 		events        int
 	}{{"inferred", `{}`, 235_000}, {"declared", webLogSchema, 235_000}, {"tiny", `{}`, 20}} {
 		b.Run(c.name, func(b *testing.B) {
-			f, lines, dir := newFormat(b, c.options), corpus.WebLogs(1, 0, c.events), b.TempDir()
+			f, lines := newFormat(b, c.options), corpus.WebLogs(1, 0, c.events)
 			b.SetBytes(int64(len(lines)))
 			b.ReportAllocs()
 			for b.Loop() {
-				w := f.NewWriter(io.Discard, 100<<20, dir)
+				w := f.NewWriter(io.Discard, 100<<20)
 				if _, err := w.Write(lines); err != nil {
 					b.Fatal(err)
 				}
