@@ -5,13 +5,18 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"github.com/cenkalti/backoff/v5"
 
 	"github.com/bucketline/bucketline/sdk"
 )
+
+// pagePatience is how long a page is tried for. It is within the host's default timeout.
+const pagePatience = 25 * time.Second
 
 // A cursor says where a listing goes on. The zero value is its start.
 type cursor struct{ marker, id string }
@@ -33,7 +38,14 @@ func (s *source) List(ctx context.Context, query sdk.Query, page func([]sdk.Obje
 	case query.Versions && !isDirectoryBucket(s.name):
 		fetch = s.listVersions
 	}
-	return s.paginate(query.Prefix, func(from cursor) (listing, error) { return fetch(ctx, query, from) }, page)
+	return s.paginate(query.Prefix, func(from cursor) (listing, error) {
+		if from == (cursor{}) {
+			return fetch(ctx, query, from)
+		}
+		// The host could only start again from the first page.
+		return persist(ctx, 0, func(ctx context.Context) (listing, error) { return fetch(ctx, query, from) },
+			backoff.WithMaxTries(0), backoff.WithMaxElapsedTime(pagePatience))
+	}, page)
 }
 
 // paginate passes on each page's entries under prefix. Unlike the SDK's paginators,

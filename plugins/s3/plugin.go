@@ -1,8 +1,8 @@
 // Package s3 reads from and writes to Amazon S3 and the stores that speak its protocol.
 //
 // The sink stages a body as a multipart upload that is left incomplete, and publishes
-// it by completing the upload. The host retries every call but Stage, so the SDK's own
-// retries are off.
+// it by completing the upload. The host retries every call, and the plugin the steps inside
+// a Stage or a List, so the SDK's own retries are off.
 package s3
 
 import (

@@ -170,15 +170,20 @@ func (s *sink) cleanUp(ctx context.Context, undo func(context.Context) error) {
 }
 
 // persist gives a request a few quick tries, for as long as its fault may pass.
-func persist[T any](ctx context.Context, timeout time.Duration, try func(context.Context) (T, error)) (T, error) {
+// A timeout of 0 leaves it to the host to end a try that stalls.
+func persist[T any](ctx context.Context, timeout time.Duration, try func(context.Context) (T, error), limits ...backoff.RetryOption) (T, error) {
 	pace := &backoff.ExponentialBackOff{InitialInterval: 25 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Second}
 	return backoff.Retry(ctx, func() (T, error) {
-		ctx, cancel := context.WithTimeout(ctx, timeout)
-		defer cancel()
+		ctx := ctx
+		if timeout > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, timeout)
+			defer cancel()
+		}
 		out, err := try(ctx)
 		if err != nil && !sdk.Passing(err) {
 			return out, backoff.Permanent(err)
 		}
 		return out, err
-	}, backoff.WithBackOff(pace), backoff.WithMaxTries(tries), backoff.WithMaxElapsedTime(0))
+	}, append([]backoff.RetryOption{backoff.WithBackOff(pace), backoff.WithMaxTries(tries), backoff.WithMaxElapsedTime(0)}, limits...)...)
 }
