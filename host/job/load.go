@@ -159,6 +159,10 @@ func (l *loader) loadActions(n *node) {
 	if !sound {
 		return
 	}
+	if input := l.job.Input; len(steps) > 0 && input.Decoder != nil && input.Decoder.Binary() && input.Plan.Mode.Downloads() {
+		l.failf(n, "actions need events, and payload-mode: binary gives none")
+		return
+	}
 	chain, err := action.Compile(steps)
 	l.locate(n, err, nil)
 	l.job.Actions = chain
