@@ -32,9 +32,13 @@ func (p *Planner) skipByName(object sdk.Object) Reason {
 		return Excluded
 	case p.job.Owns != nil && p.job.Owns(object.Key):
 		return OwnOutput
-	case isMarker(object):
+	case isFolderMarker(object):
 		return Marker
-	case object.Size == 0 && !p.job.Binary:
+	case p.job.Binary || !p.Mode.Downloads():
+		return "" // A copy or an inventory with gaps would pass for the whole.
+	case isSparkMarker(object.Key):
+		return Marker
+	case object.Size == 0:
 		return Empty
 	}
 	return ""
@@ -49,13 +53,14 @@ func matchesAny(patterns []regexp.Regexp, key string) bool {
 	return false
 }
 
-// isMarker knows folder markers, and what Spark and Hadoop leave beside their data.
-func isMarker(object sdk.Object) bool {
-	key := object.Key
-	name := key[strings.LastIndexByte(key, '/')+1:]
-	return object.Size == 0 && (name == "" || strings.HasSuffix(name, "_$folder$")) ||
-		name == "_SUCCESS" ||
-		strings.HasSuffix(name, ".crc") ||
+func isFolderMarker(object sdk.Object) bool {
+	return object.Size == 0 && (strings.HasSuffix(object.Key, "/") || strings.HasSuffix(object.Key, "_$folder$"))
+}
+
+// isSparkMarker knows what Spark and Hadoop leave beside their data.
+func isSparkMarker(key string) bool {
+	return key == "_SUCCESS" || strings.HasSuffix(key, "/_SUCCESS") ||
+		strings.HasSuffix(key, ".crc") ||
 		strings.HasPrefix(key, "_temporary/") || strings.Contains(key, "/_temporary/")
 }
 

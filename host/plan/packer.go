@@ -2,6 +2,7 @@ package plan
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,8 +54,10 @@ func (p *packer) add(object ledger.Object) bool {
 	return p.bytes >= p.maxBytes || len(p.objects) >= p.maxObjects
 }
 
+// take gives the objects by key, so that their order does not depend on which prefix answered first.
 func (p *packer) take() []ledger.Object {
 	objects := p.objects
+	slices.SortFunc(objects, func(a, b ledger.Object) int { return strings.Compare(a.Key, b.Key) })
 	p.objects, p.bytes, p.overdue = nil, 0, nil
 	return objects
 }

@@ -51,7 +51,9 @@ type pass struct {
 
 	earlier map[ledger.Fingerprint]ledger.Failure
 	// again holds, by key, the failures to try again that this pass has not come to.
-	again   map[string]ledger.Failure
+	again map[string]ledger.Failure
+	// unmet holds the keys of the broken objects that this pass has not come to.
+	unmet   map[string]bool
 	dated   bool
 	undated string
 }
@@ -60,11 +62,16 @@ type pass struct {
 func (p *Planner) Plan(ctx context.Context, scope Scope, known Known, receiver Receiver) error {
 	s := &pass{
 		Planner: p, known: known, receiver: receiver, packer: newPacker(p.job), from: scope.From, to: scope.To,
-		earlier: map[ledger.Fingerprint]ledger.Failure{}, again: map[string]ledger.Failure{},
+		earlier: map[ledger.Fingerprint]ledger.Failure{}, again: map[string]ledger.Failure{}, unmet: map[string]bool{},
 	}
 	for _, failure := range known.Failures() {
-		if s.earlier[failure.Fingerprint] = failure; failure.Again && failure.URL == p.job.Location.URL+failure.Key {
+		s.earlier[failure.Fingerprint] = failure
+		switch {
+		case failure.URL != p.job.Location.URL+failure.Key: // The job has read another store before.
+		case failure.Again:
 			s.again[failure.Key] = failure
+		case failure.Kind == ledger.Broken:
+			s.unmet[failure.Key] = true
 		}
 	}
 	patterns, err := s.patterns(scope)
@@ -83,6 +90,7 @@ func (p *Planner) Plan(ctx context.Context, scope Scope, known Known, receiver R
 		return l.lookUp(ctx, wanted)
 	})
 	if err == nil {
+		s.forgetDeleted(patterns)
 		err = s.retryFailures(ctx)
 	}
 	if err == nil && s.undated != "" && !s.dated {
@@ -113,6 +121,15 @@ func (s *pass) patterns(scope Scope) ([]pattern, error) {
 		patterns = append(patterns, filled...)
 	}
 	return patterns, nil
+}
+
+// forgetDeleted drops the failures of objects that a finished listing would have found.
+func (s *pass) forgetDeleted(listed []pattern) {
+	for key := range s.unmet {
+		if !s.exact && slices.ContainsFunc(listed, func(p pattern) bool { return p.matches(key) }) {
+			s.receiver.Forget(key)
+		}
+	}
 }
 
 // retryFailures looks up the failed objects that the listing has not come to, as when a window has moved on.
@@ -182,6 +199,7 @@ func (s *pass) choose(object sdk.Object) (pinned ledger.Object, wanted bool) {
 	standing := s.known.Meet(pinned.Fingerprint)
 	_, again := s.again[object.Key]
 	delete(s.again, object.Key)
+	delete(s.unmet, object.Key)
 	if standing == ledger.Met {
 		return pinned, false
 	}

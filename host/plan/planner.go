@@ -16,7 +16,7 @@ type Job struct {
 	Retry    retry.Policy
 	// Ranged says that a window gives each run a range of time.
 	Ranged bool
-	// Binary jobs copy empty objects too.
+	// Binary jobs copy empty objects and Spark's markers too.
 	Binary bool
 	// Prints says that the output is for looking at, so objects are read again by default.
 	Prints bool
@@ -94,6 +94,16 @@ func (p *Planner) Fingerprints() bool {
 // ReadsOnlyUnder reports whether one of the names lies wholly under a prefix.
 func (p *Planner) ReadsOnlyUnder(prefix string) bool {
 	return slices.ContainsFunc(p.ObjectNames, func(n Name) bool { return strings.HasPrefix(n.fixedStart(), prefix) })
+}
+
+// Glob returns a name that looks meant as a glob, or "". It may explain an empty listing.
+func (p *Planner) Glob() string {
+	for _, name := range p.ObjectNames {
+		if strings.ContainsAny(name.text, "*?") {
+			return name.text
+		}
+	}
+	return ""
 }
 
 // CoversAll reports whether a run's listing shows which of the job's objects still exist.

@@ -35,7 +35,11 @@ func (r *Run) plan(ctx context.Context) error {
 		}
 		r.enqueue(task.ID, objects)
 	}
-	return r.Job.Planner.Plan(ctx, r.Scope, index, planReceiver{r})
+	err = r.Job.Planner.Plan(ctx, r.Scope, index, planReceiver{r})
+	if glob := r.Job.Planner.Glob(); err == nil && glob != "" && r.Summary().Objects.Listed == 0 {
+		r.Log.Warn("no key starts with " + glob + "; names are prefixes, not globs: use ${any} for a folder, or include-regex")
+	}
+	return err
 }
 
 // openTasks lists what earlier runs have left, after releasing the tasks that were
