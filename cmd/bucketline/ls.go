@@ -9,11 +9,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/bucketline/bucketline/host/action"
 	"github.com/bucketline/bucketline/host/plugin"
 	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/sdk"
@@ -26,6 +28,10 @@ const (
 	completionTimeout = 3 * time.Second
 	maxCompletions    = 1000
 )
+
+var listRetry = retry.Policy{Options: retry.Options{
+	Retries: 3, Interval: option.Duration(250 * time.Millisecond), Timeout: option.Duration(30 * time.Second),
+}}
 
 var errEnough = errors.New("enough entries")
 
@@ -76,10 +82,11 @@ func (a *app) lsCommand() *cobra.Command {
 }
 
 func (b *browser) print(ctx context.Context, url string) error {
-	zone, err := time.LoadLocation(b.zone)
-	if err != nil {
-		return usagef("--zone: %w; give a name such as Europe/Berlin", err)
+	var named action.Zone
+	if err := named.UnmarshalText([]byte(b.zone)); err != nil {
+		return usagef("--zone: %w", err)
 	}
+	zone := named.Location()
 	from, err := timeFlag("--from", b.from, zone)
 	if err != nil {
 		return err
@@ -88,19 +95,35 @@ func (b *browser) print(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	return b.list(ctx, url, func(e entry) (err error) {
-		e.Modified = e.Modified.In(zone)
-		switch {
-		case !e.Folder && (e.Modified.Before(from) || !to.IsZero() && !e.Modified.Before(to)):
-		case b.json:
-			err = printJSON(os.Stdout, e)
-		case e.Folder:
-			_, err = fmt.Printf("%39s  %s\n", "", printable(e.URL))
-		default:
-			_, err = fmt.Printf("%-25s %13d  %s\n", e.Modified.Format(time.RFC3339), e.Size, printable(strings.TrimSpace(e.URL+"  "+e.Version)))
+	if !to.IsZero() && !from.Before(to) {
+		return usagef("--from must be before --to, which is not included; a date stands for the start of its day")
+	}
+	found := false
+	err = b.list(ctx, url, func(e entry) error {
+		if !e.Folder && (e.Modified.Before(from) || !to.IsZero() && !e.Modified.Before(to)) {
+			return nil
 		}
-		return err
+		found, e.Modified = true, e.Modified.In(zone)
+		return b.printEntry(e)
 	})
+	if err == nil && !found {
+		b.log.Info("found nothing at " + url)
+	}
+	return err
+}
+
+func (b *browser) printEntry(e entry) (err error) {
+	switch {
+	case b.json:
+		return printJSON(os.Stdout, e)
+	case e.Folder:
+		_, err = fmt.Printf("%39s  %s\n", "", printable(e.URL))
+	case e.Version != "":
+		_, err = fmt.Printf("%-25s %13d  %s  %s\n", e.Modified.Format(time.RFC3339), e.Size, printable(e.URL), printable(e.Version))
+	default:
+		_, err = fmt.Printf("%-25s %13d  %s\n", e.Modified.Format(time.RFC3339), e.Size, printable(e.URL))
+	}
+	return err
 }
 
 // timeFlag gives the zero time for a flag that is not set.
@@ -155,11 +178,18 @@ func (b *browser) list(ctx context.Context, url string, each func(entry) error) 
 	if b.recursive {
 		query.Delimiter = ""
 	}
-	ctx, dog := retry.Policy{Options: retry.Options{Timeout: option.Duration(30 * time.Second)}}.Watch(ctx)
-	defer dog.Close()
-	return dog.Explain(source.List(ctx, query, func(page []sdk.Object) error {
+	return listRetry.Do(ctx, func(ctx context.Context, dog *retry.Watchdog) error {
+		return listOnce(ctx, dog, source, query, each)
+	})
+}
+
+// listOnce allows no retry after its first entry, since that would be given twice.
+func listOnce(ctx context.Context, dog *retry.Watchdog, source *plugin.Instance, query sdk.Query, each func(entry) error) error {
+	begun := false
+	err := source.List(ctx, query, func(page []sdk.Object) error {
 		dog.Pause()
 		defer dog.Resume()
+		begun = true
 		for _, o := range page {
 			e := entry{URL: source.Location.URL + o.Key, Folder: o.Folder, Size: o.Size, Modified: o.Modified, ETag: o.ETag, Version: o.Version}
 			if err := each(e); err != nil {
@@ -167,7 +197,11 @@ func (b *browser) list(ctx context.Context, url string, each func(entry) error) 
 			}
 		}
 		return nil
-	}))
+	})
+	if err != nil && begun {
+		return sdk.ErrData.Errorf("%w", dog.Explain(err))
+	}
+	return err
 }
 
 // open starts the plugin that a URL calls for.
@@ -181,13 +215,11 @@ func (b *browser) open(ctx context.Context, url string) (source *plugin.Instance
 		if b.anonymous {
 			options["anonymous"] = "true"
 		}
-	case name == "file" && isURL:
-		options["path"] = rest
-	case isURL:
+	case name != "file" && isURL:
 		prefix = rest
 	default:
 		name = "file"
-		if options["path"], err = filepath.Abs(url); err != nil {
+		if options["path"], prefix, err = localFolder(strings.TrimPrefix(url, "file://")); err != nil {
 			return nil, "", err
 		}
 	}
@@ -203,9 +235,21 @@ func (b *browser) open(ctx context.Context, url string) (source *plugin.Instance
 	if err != nil {
 		return nil, "", err
 	}
+	if !slices.Contains(catalog.Names(), name) {
+		return nil, "", usagef("no plugin lists %s:// URLs; put bucketline-plugin-%[1]s in a --plugins folder", name)
+	}
 	source, err = catalog.Open(ctx, plugin.Config{Name: name, Role: sdk.RoleSource, Options: text})
 	if _, wrong := errors.AsType[*option.Error](err); wrong {
 		err = usageError{err}
 	}
 	return source, prefix, err
+}
+
+// localFolder gives the folder to list for a path, and a file's name as the prefix in it.
+func localFolder(path string) (folder, prefix string, err error) {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		path, prefix = filepath.Split(path)
+	}
+	folder, err = filepath.Abs(path)
+	return folder, prefix, err
 }

@@ -39,9 +39,12 @@ func execute() int {
 	defer profile.Start("host")()
 	app := newApp()
 	defer app.close()
-	err := app.commands().ExecuteContext(untilSignal(app))
+	cmd, err := app.commands().ExecuteContextC(untilSignal(app))
 	if err == nil {
 		return 0
+	}
+	if !app.started && cmd.HasParent() {
+		err = fmt.Errorf("%w; usage: %s", err, cmd.UseLine())
 	}
 	if !errors.Is(err, errUndelivered) {
 		app.complain(err)

@@ -76,6 +76,9 @@ func (z *Zone) UnmarshalText(text []byte) (err error) {
 	return nil
 }
 
+// Location gives the zone to the time package.
+func (z Zone) Location() *time.Location { return z.location }
+
 type timeWriter struct {
 	*Time
 	output event.Path
