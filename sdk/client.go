@@ -90,7 +90,7 @@ func (c *Client) Stat(ctx context.Context, query StatQuery) (Object, error) {
 	missing := ErrGone.Errorf("no such object")
 	err = c.List(ctx, Query{Prefix: query.Key, Versions: query.Version != ""}, func(objects []Object) error {
 		for _, object := range objects {
-			if object.Key == query.Key && object.Version == query.Version {
+			if object.Key == query.Key && !object.Folder && (query.Version == "" || object.Version == query.Version) {
 				found, missing = object, nil
 			}
 		}

@@ -3,6 +3,9 @@ package sdk
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
 	"runtime/debug"
 
 	pluginv1 "github.com/bucketline/bucketline/proto/bucketline/plugin/v1"
@@ -63,6 +66,36 @@ func (p Plugin) Describe() Description {
 		d.Sink = &SinkDescription{Schema: p.Output.schema(), Kind: p.Output.kind, Deletes: p.Output.deletes}
 	}
 	return d
+}
+
+var validName = regexp.MustCompile(`^[a-z][a-z0-9]*(-[a-z0-9]+)*$`)
+
+// CheckName says why a plugin cannot have this name, if it cannot.
+func CheckName(name string) error {
+	if !validName.MatchString(name) {
+		return fmt.Errorf("%q cannot be a plugin's name, which is lower-case letters, digits and hyphens, as in my-store", name)
+	}
+	return nil
+}
+
+// Check says why a host cannot use the plugin, if it cannot.
+func (d Description) Check() error {
+	switch {
+	case d.Source == nil && d.Sink == nil:
+		return errors.New("it is neither an input nor an output")
+	case d.Source != nil && !isObject(d.Source.Schema):
+		return errors.New("the schema of its input's options is not a JSON object")
+	case d.Sink != nil && !isObject(d.Sink.Schema):
+		return errors.New("the schema of its output's options is not a JSON object")
+	case d.Sink != nil && d.Sink.Kind == "":
+		return errors.New("its output has no kind that this bucketline knows; set the kind, or upgrade bucketline")
+	}
+	return CheckName(d.Name)
+}
+
+func isObject(text []byte) bool {
+	var members map[string]json.RawMessage
+	return json.Unmarshal(text, &members) == nil && members != nil
 }
 
 func (d Description) toWire() *pluginv1.DescribeResponse {

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -19,11 +20,19 @@ import (
 )
 
 // Serve runs the plugin until its host stops it or dies. Call it from main, before
-// anything is printed on stdout. What the plugin prints on stderr reaches the
-// host's log.
+// anything is printed on stdout. What the plugin prints after that, and on stderr at
+// any time, reaches the host's log.
+//
+// The host kills the process when it has no more use for it, also when it has been
+// idle, and starts another as needed. So keep nothing in memory that must be saved.
 func Serve(plugin Plugin) {
+	if os.Getenv(pluginv1.EnvCookie) != pluginv1.Cookie {
+		fmt.Fprintf(os.Stderr, "This is a plugin, which bucketline starts: name its folder with --plugins, or try \"bucketline plugin test %s\".\n", os.Args[0])
+		os.Exit(2)
+	}
 	// A service manager signals the whole group, and the host still needs its plugins to drain.
-	signal.Ignore(syscall.SIGTERM)
+	// Unlike ignoring the signal, catching it is not handed down to the plugin's own children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM)
 	if lifeline := inherited(pluginv1.EnvLifeline); lifeline != nil {
 		stopProfile := profile.Start(plugin.Name)
 		go func() {
@@ -32,12 +41,14 @@ func Serve(plugin Plugin) {
 			os.Exit(1)
 		}()
 	}
+	restoreOutput := outputRestorer()
 	goplugin.Serve(&goplugin.ServeConfig{
 		HandshakeConfig:  goplugin.HandshakeConfig{MagicCookieKey: pluginv1.EnvCookie, MagicCookieValue: pluginv1.Cookie},
 		VersionedPlugins: map[int]goplugin.PluginSet{pluginv1.ProtocolVersion: {"plugin": registrar{plugin: plugin}}},
 		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: os.Stderr}),
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			return grpc.NewServer(append(options,
+				grpc.UnaryInterceptor(restoreOutput),
 				grpc.MaxRecvMsgSize(math.MaxInt32), // the host bounds an event by max-record-size
 				grpc.StaticStreamWindowSize(pluginv1.StreamWindow),
 				grpc.StaticConnWindowSize(pluginv1.ConnectionWindow),
@@ -48,8 +59,19 @@ func Serve(plugin Plugin) {
 	})
 }
 
+// outputRestorer puts os.Stdout and os.Stderr back at the first call. go-plugin
+// relays them over gRPC, which loses what a plugin prints just before it exits.
+func outputRestorer() grpc.UnaryServerInterceptor {
+	stdout, stderr := os.Stdout, os.Stderr
+	restore := sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr })
+	return func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
+		restore()
+		return handle(ctx, request)
+	}
+}
+
 // Stdout is the host's standard output, for a sink that prints. A plugin's own
-// belongs to the protocol.
+// goes to the host's log.
 func Stdout() io.Writer { return hostStdout() }
 
 var hostStdout = sync.OnceValue(func() *os.File {

@@ -3,9 +3,11 @@ package sdk
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"google.golang.org/grpc"
 
@@ -19,7 +21,7 @@ const maxPage = 1000
 // Register offers the plugin on a gRPC server. [Serve] calls it; so do tests that
 // want no process.
 func (p Plugin) Register(registrar grpc.ServiceRegistrar) {
-	s := &server{plugin: p}
+	s := &server{plugin: p, description: p.Describe().toWire()}
 	s.opened.Store(&opened{})
 	pluginv1.RegisterPluginServiceServer(registrar, s)
 }
@@ -28,7 +30,9 @@ func (p Plugin) Register(registrar grpc.ServiceRegistrar) {
 type server struct {
 	pluginv1.UnimplementedPluginServiceServer
 	plugin Plugin
-	opened atomic.Pointer[opened]
+	// description is made once, since the host also asks for it as a heartbeat.
+	description *pluginv1.DescribeResponse
+	opened      atomic.Pointer[opened]
 }
 
 func (s *server) lacks(call string) error {
@@ -36,7 +40,7 @@ func (s *server) lacks(call string) error {
 }
 
 func (s *server) Describe(context.Context, *pluginv1.DescribeRequest) (*pluginv1.DescribeResponse, error) {
-	return s.plugin.Describe().toWire(), nil
+	return s.description, nil
 }
 
 func (s *server) Configure(ctx context.Context, request *pluginv1.ConfigureRequest) (*pluginv1.ConfigureResponse, error) {
@@ -52,7 +56,8 @@ func (s *server) Configure(ctx context.Context, request *pluginv1.ConfigureReque
 	// What open makes may keep the context, and lives as long as the process.
 	o, err := role.open(context.WithoutCancel(ctx), []byte(request.GetOptions()))
 	if problem, ok := errors.AsType[*option.Error](err); ok {
-		return &pluginv1.ConfigureResponse{Problem: &pluginv1.OptionProblem{Path: problem.Path, Message: problem.Message}}, nil
+		message := (&option.Error{Message: problem.Message, Hint: problem.Hint}).Error()
+		return &pluginv1.ConfigureResponse{Problem: &pluginv1.OptionProblem{Path: problem.Path, Message: message}}, nil
 	} else if err != nil {
 		return nil, errorToWire(err)
 	}
@@ -81,6 +86,9 @@ func (s *server) List(request *pluginv1.ListRequest, stream pluginv1.PluginServi
 		for page := range slices.Chunk(objects, maxPage) {
 			wire := make([]*pluginv1.Object, len(page))
 			for i, object := range page {
+				if !utf8.ValidString(object.Key) {
+					return ErrData.Errorf("plugin %s listed the key %q, which is not UTF-8", s.plugin.Name, object.Key)
+				}
 				wire[i] = object.toWire()
 			}
 			if err := stream.Send(&pluginv1.ListResponse{Objects: wire}); err != nil {
@@ -146,6 +154,10 @@ func (s *server) Write(stream pluginv1.PluginService_WriteServer) error {
 	}
 	if err != nil {
 		return errorToWire(err)
+	}
+	// A body may fit in the transport's window, so the host alone cannot tell that it was dropped.
+	if n, err := body.Read(make([]byte, 1)); n > 0 || err != io.EOF {
+		return errorToWire(fmt.Errorf("plugin %s reported success without reading the whole body", s.plugin.Name))
 	}
 	return stream.SendAndClose(&pluginv1.WriteResponse{Receipt: receipt})
 }

@@ -9,7 +9,7 @@ import (
 // Its methods are called concurrently, and the steps of one write may reach
 // different processes.
 type Stager interface {
-	// Stage stores the body where no reader sees it. If reading the body fails, it
+	// Stage stores the whole body where no reader sees it. If reading the body fails, it
 	// leaves nothing behind. It fails with [ErrExists] if the key is taken and the
 	// target is neither Unique nor marked Overwrite.
 	Stage(ctx context.Context, target Target, body io.Reader) (Receipt, error)

@@ -3,6 +3,7 @@ package sdk
 import (
 	"context"
 	"io"
+	"strings"
 	"time"
 )
 
@@ -39,6 +40,26 @@ type Query struct {
 	Delimiter string
 	// Versions asks for every version. A store that has none ignores it.
 	Versions bool
+}
+
+// Select answers the query from all of a store's objects, for a store that has no
+// prefixes or folders of its own.
+func (q Query) Select(all []Object) []Object {
+	var selected []Object
+	folded := map[string]bool{}
+	for _, object := range all {
+		rest, matches := strings.CutPrefix(object.Key, q.Prefix)
+		folder, _, deeper := strings.Cut(rest, q.Delimiter)
+		switch {
+		case !matches:
+		case q.Delimiter == "" || !deeper:
+			selected = append(selected, object)
+		case !folded[folder]:
+			folded[folder] = true
+			selected = append(selected, Object{Key: q.Prefix + folder + q.Delimiter, Folder: true})
+		}
+	}
+	return selected
 }
 
 // A StatQuery selects one object to describe.

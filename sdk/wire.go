@@ -26,7 +26,7 @@ func errorToWire(err error) error {
 		return nil
 	}
 	code := codes.Unavailable
-	if class, ok := errors.AsType[Class](err); ok {
+	if class, _ := errors.AsType[Class](err); classCodes[class] != codes.OK {
 		code = classCodes[class]
 	}
 	return status.Error(code, err.Error())

@@ -3,28 +3,19 @@ package plugin
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"log/slog"
 	"maps"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"google.golang.org/grpc"
+
 	"github.com/bucketline/bucketline/sdk"
 )
-
-// executablePrefix starts the file name of every third-party plugin.
-const executablePrefix = "bucketline-plugin-"
-
-// A Command is how a plugin is started.
-type Command struct {
-	Name string
-	Path string
-	Args []string
-}
 
 // A Description is what a plugin says of itself, and where it was found.
 type Description struct {
@@ -36,6 +27,7 @@ type Description struct {
 type Catalog struct {
 	commands map[string]Command
 	log      *slog.Logger
+	timing   timing
 
 	mu        sync.Mutex
 	described map[string]Description
@@ -45,10 +37,10 @@ type Catalog struct {
 
 // NewCatalog holds the bundled plugins and the executables in dirs. The first of a name wins.
 func NewCatalog(bundled []Command, dirs []string, log *slog.Logger) (*Catalog, error) {
-	c := &Catalog{commands: map[string]Command{}, log: log, described: map[string]Description{}, spare: map[string]*supervisor{}}
+	c := &Catalog{commands: map[string]Command{}, log: log, timing: defaultTiming, described: map[string]Description{}, spare: map[string]*supervisor{}}
 	all := slices.Clone(bundled)
 	for _, dir := range dirs {
-		found, err := executablesIn(dir)
+		found, err := executablesIn(dir, log)
 		if err != nil {
 			return nil, fmt.Errorf("cannot look for plugins: %w", err)
 		}
@@ -56,7 +48,9 @@ func NewCatalog(bundled []Command, dirs []string, log *slog.Logger) (*Catalog, e
 	}
 	for _, command := range all {
 		if first, taken := c.commands[command.Name]; taken {
-			log.Warn("a plugin is hidden by another of its name", "hidden", command.Path, "by", first.Path)
+			if first.Path != command.Path {
+				log.Warn(fmt.Sprintf("%s is left out: %s is already the plugin %s", command.Path, first.Path, command.Name))
+			}
 			continue
 		}
 		c.commands[command.Name] = command
@@ -64,26 +58,19 @@ func NewCatalog(bundled []Command, dirs []string, log *slog.Logger) (*Catalog, e
 	return c, nil
 }
 
-func executablesIn(dir string) ([]Command, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, err
+// Pin holds a plugin's executable to a SHA-256, at every start of its process. Call
+// it before the catalog is used.
+func (c *Catalog) Pin(name, digest string) error {
+	command, found := c.commands[name]
+	if !found {
+		return fmt.Errorf("there is no plugin %q to pin", name)
 	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
+	if sum, err := hex.DecodeString(digest); err != nil || len(sum) != sha256.Size {
+		return fmt.Errorf("the pin of plugin %s is not a SHA-256, which has 64 hex digits", name)
 	}
-	var found []Command
-	for _, entry := range entries {
-		name, isPlugin := strings.CutPrefix(strings.TrimSuffix(entry.Name(), ".exe"), executablePrefix)
-		if !isPlugin {
-			continue
-		}
-		if path, err := exec.LookPath(filepath.Join(dir, entry.Name())); err == nil {
-			found = append(found, Command{Name: name, Path: path})
-		}
-	}
-	return found, nil
+	command.pin = strings.ToLower(digest)
+	c.commands[name] = command
+	return nil
 }
 
 // Names lists the plugins in order.
@@ -107,6 +94,11 @@ func (c *Catalog) Describe(ctx context.Context, name string) (Description, error
 		s.close()
 		return Description{}, err
 	}
+	if err := said.Check(); err != nil {
+		s.close()
+		return Description{}, sdk.ErrConfig.Errorf("plugin %s (%s) cannot be used: %w", name, s.command.Path, err)
+	}
+	said.Name = name // jobs go by the file's name, so a renamed copy can stand beside the original
 	description = Description{Description: said, Path: s.command.Path}
 
 	c.mu.Lock()
@@ -157,10 +149,19 @@ func (c *Catalog) Open(ctx context.Context, config Config) (*Instance, error) {
 // Close ends the plugin's process.
 func (i *Instance) Close() { i.supervisor.close() }
 
+// Connect gives the conformance kit a process of its own, which it configures itself.
+func (c *Catalog) Connect(name string) (conn grpc.ClientConnInterface, stop func(), err error) {
+	s, err := c.supervise(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, s.close, nil
+}
+
 func (c *Catalog) supervise(name string) (*supervisor, error) {
 	command, found := c.commands[name]
 	if !found {
-		return nil, sdk.ErrConfig.Errorf("there is no plugin %q here; put %s%s in a --plugins folder", name, executablePrefix, name)
+		return nil, sdk.ErrConfig.Errorf("there is no plugin %q here; put %s%s in a --plugins folder", name, ExecutablePrefix, name)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -168,7 +169,7 @@ func (c *Catalog) supervise(name string) (*supervisor, error) {
 		delete(c.spare, name)
 		return s, nil
 	}
-	return &supervisor{command: command, log: c.log.With("plugin", name)}, nil
+	return &supervisor{command: command, timing: c.timing, log: c.log.With("plugin", name)}, nil
 }
 
 // Close ends the processes that no Instance has taken.

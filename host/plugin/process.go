@@ -13,14 +13,13 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	goplugin "github.com/hashicorp/go-plugin"
+	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
 
 	pluginv1 "github.com/bucketline/bucketline/proto/bucketline/plugin/v1"
 	"github.com/bucketline/bucketline/sdk/profile"
 )
-
-// startTimeout is how long a plugin has for its handshake.
-const startTimeout = 10 * time.Second
 
 // A fate is why a process ended.
 type fate string
@@ -33,63 +32,84 @@ const (
 
 // A process is one life of a plugin.
 type process struct {
-	cmd      *exec.Cmd
+	child    *child
 	client   *goplugin.Client
 	conn     *grpc.ClientConn
 	lifeline *os.File
-	stderr   *stderrLog
 
 	endOnce sync.Once
-	ended   chan struct{}
 	epitaph string
 }
 
-func launch(ctx context.Context, command Command, stderr *stderrLog) (*process, error) {
-	// The folder is private, and goes as soon as the host is connected.
-	socketDir, err := os.MkdirTemp("", "bucketline-")
-	if err != nil {
+// launch starts a plugin, and waits at most patience for its first answer.
+func launch(ctx context.Context, command Command, output *output, patience time.Duration) (*process, error) {
+	if err := command.verify(); err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(socketDir)
 	pluginEnd, hostEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer pluginEnd.Close()
-
 	cmd := exec.Command(command.Path, command.Args...)
-	cmd.Env = append(environment(), goplugin.EnvUnixSocketDir+"="+socketDir)
+	cmd.Env = environment()
 	isolate(cmd)
 	inherit(cmd, pluginv1.EnvLifeline, pluginEnd)
 	inherit(cmd, pluginv1.EnvStdout, os.Stdout)
 
-	p := &process{cmd: cmd, lifeline: hostEnd, stderr: stderr, ended: make(chan struct{})}
-	p.client = goplugin.NewClient(clientConfig(cmd, p.stderr))
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it hung for %s before its handshake was complete", patience))
+	defer cancel()
+	p := &process{lifeline: hostEnd, child: &child{cmd: cmd, output: output, starting: ctx, exited: make(chan struct{})}}
+	if err := p.connect(ctx); err != nil {
+		p.end(stopped)
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *process) connect(ctx context.Context) error {
+	// go-plugin makes the socket a private folder, which can go as soon as the host is connected.
+	var socketDir string
+	defer func() { _ = os.RemoveAll(socketDir) }()
+	config := clientConfig(p.child.output)
+	config.RunnerFunc = func(_ hclog.Logger, spec *exec.Cmd, dir string) (runner.Runner, error) {
+		socketDir, p.child.cmd.Env = dir, append(p.child.cmd.Env, spec.Env...)
+		return p.child, nil
+	}
+	p.client = goplugin.NewClient(config)
+	if _, err := p.client.Start(); err != nil {
+		return err
+	}
+
+	// go-plugin dials with no deadline, but gives up when the process ends.
+	defer context.AfterFunc(ctx, p.child.stop)()
 	connected, err := p.client.Client()
 	if err == nil {
 		p.conn = connected.(*goplugin.GRPCClient).Conn
 		err = p.ping(ctx)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("plugin %s (%s) did not start: it %s: %w", command.Name, command.Path, p.end(crashed), err)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
 	}
-	return p, nil
+	p.child.stop()
+	return fmt.Errorf("it did not answer Describe: %s (%s)", status.Convert(err).Message(), p.child.postMortem())
 }
 
-func clientConfig(cmd *exec.Cmd, stderr *stderrLog) *goplugin.ClientConfig {
+func clientConfig(output *output) *goplugin.ClientConfig {
 	return &goplugin.ClientConfig{
 		HandshakeConfig:  goplugin.HandshakeConfig{MagicCookieKey: pluginv1.EnvCookie, MagicCookieValue: pluginv1.Cookie},
 		VersionedPlugins: map[int]goplugin.PluginSet{pluginv1.ProtocolVersion: {}},
 		AllowedProtocols: []goplugin.Protocol{goplugin.ProtocolGRPC},
-		Cmd:              cmd,
 		SkipHostEnv:      true,
-		StartTimeout:     startTimeout,
 		AutoMTLS:         runtime.GOOS == "windows", // there the socket is a loopback port, open to all
 		Logger:           hclog.NewNullLogger(),
-		Stderr:           stderr,
-		SyncStdout:       stderr,
-		SyncStderr:       stderr,
+		SyncStdout:       &lineWriter{emit: output.print},
+		SyncStderr:       &lineWriter{emit: output.print},
 		GRPCDialOptions: []grpc.DialOption{
+			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(pluginv1.MaxReply)),
 			grpc.WithStaticStreamWindowSize(pluginv1.StreamWindow),
 			grpc.WithStaticConnWindowSize(pluginv1.ConnectionWindow),
 			grpc.WithReadBufferSize(pluginv1.SocketBuffer),
@@ -109,8 +129,6 @@ func environment() []string {
 
 // ping uses Describe, the one call that every plugin answers at any time.
 func (p *process) ping(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, frozenAfter)
-	defer cancel()
 	_, err := pluginv1.NewPluginServiceClient(p.conn).Describe(ctx, &pluginv1.DescribeRequest{})
 	return err
 }
@@ -122,16 +140,16 @@ func (p *process) end(why fate) string {
 		if why == stopped && profile.Wanted() {
 			p.letLeave()
 		}
-		if p.cmd.Process != nil && !p.client.Exited() {
-			kill(p.cmd.Process)
-		}
+		p.child.stop()
 		p.lifeline.Close()
-		p.client.Kill()
-		p.epitaph = string(why)
-		if why == crashed && p.cmd.ProcessState != nil {
-			p.epitaph += " (" + p.cmd.ProcessState.String() + p.stderr.cause() + ")"
+		if p.conn != nil {
+			p.conn.Close() // or go-plugin would dial again, to say goodbye
+			p.client.Kill()
 		}
-		close(p.ended)
+		p.epitaph = string(why)
+		if why == crashed {
+			p.epitaph += " (" + p.child.postMortem() + ")"
+		}
 	})
 	return p.epitaph
 }
@@ -139,7 +157,8 @@ func (p *process) end(why fate) string {
 // letLeave gives the process a moment to write its profiles and exit by itself.
 func (p *process) letLeave() {
 	p.lifeline.Close()
-	for deadline := time.Now().Add(2 * time.Second); !p.client.Exited() && time.Now().Before(deadline); {
-		time.Sleep(5 * time.Millisecond)
+	select {
+	case <-p.child.exited:
+	case <-time.After(2 * time.Second):
 	}
 }

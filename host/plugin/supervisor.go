@@ -10,26 +10,30 @@ import (
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
-	"google.golang.org/grpc/status"
 
 	"github.com/bucketline/bucketline/sdk"
+	"github.com/bucketline/bucketline/sdk/option"
 )
 
-const (
-	// A process that leaves a heartbeat unanswered for frozenAfter is killed.
-	heartbeatEvery = 2 * time.Second
-	frozenAfter    = 10 * time.Second
-	// A process with no call for idleAfter is stopped, so that an idle job costs nothing.
-	idleAfter = 20 * time.Second
-)
+// A timing says how long a supervisor waits.
+type timing struct {
+	// start is for the handshake and the first answer, and again for a restart's Configure.
+	start time.Duration
+	// A process that leaves a heartbeat unanswered for frozen is killed.
+	heartbeat, frozen time.Duration
+	// A process with no call for idle is stopped, so that an idle job costs nothing.
+	idle time.Duration
+}
+
+var defaultTiming = timing{start: 10 * time.Second, heartbeat: 2 * time.Second, frozen: 10 * time.Second, idle: 20 * time.Second}
 
 var errClosed = errors.New("the plugin has been closed")
 
 // A supervisor is a gRPC connection that keeps a plugin's process behind it.
 type supervisor struct {
 	command  Command
+	timing   timing
 	log      *slog.Logger
 	redactor atomic.Pointer[func(string) string]
 
@@ -46,11 +50,31 @@ func (s *supervisor) configure(ctx context.Context, config Config) (sdk.Configur
 	if config.Redact != nil {
 		s.redactor.Store(&config.Redact)
 	}
-	configured, err := sdk.NewClient(s).Configure(ctx, config.Role, config.Options)
+	p, err := s.acquire(ctx)
+	if err != nil {
+		return sdk.Configured{}, err
+	}
+	defer s.release()
+	configured, err := s.apply(ctx, p, config)
 	if err == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.config = &config
+	}
+	return configured, err
+}
+
+// apply has a deadline, since a plugin can hang in Configure and still answer its heartbeat.
+func (s *supervisor) apply(ctx context.Context, p *process, config Config) (sdk.Configured, error) {
+	late := fmt.Errorf("plugin %s did not answer Configure within %s", s.command.Name, s.timing.start)
+	ctx, cancel := context.WithTimeoutCause(ctx, s.timing.start, late)
+	defer cancel()
+	configured, err := sdk.NewClient(link{s, p}).Configure(ctx, config.Role, config.Options)
+	if err != nil && ctx.Err() != nil {
+		return configured, context.Cause(ctx)
+	}
+	if problem, ok := errors.AsType[*option.Error](err); ok {
+		problem.Message = s.redact(problem.Message)
 	}
 	return configured, err
 }
@@ -62,7 +86,7 @@ func (s *supervisor) Invoke(ctx context.Context, method string, request, reply a
 		return err
 	}
 	defer s.release()
-	return s.explain(p, p.conn.Invoke(ctx, method, request, reply, options...))
+	return link{s, p}.Invoke(ctx, method, request, reply, options...)
 }
 
 // NewStream implements grpc.ClientConnInterface. The stream counts as a call until ctx ends.
@@ -72,31 +96,7 @@ func (s *supervisor) NewStream(ctx context.Context, desc *grpc.StreamDesc, metho
 		return nil, err
 	}
 	context.AfterFunc(ctx, s.release)
-	stream, err := p.conn.NewStream(ctx, desc, method, options...)
-	return explainedStream{ClientStream: stream, supervisor: s, process: p}, s.explain(p, err)
-}
-
-type explainedStream struct {
-	grpc.ClientStream
-	supervisor *supervisor
-	process    *process
-}
-
-func (e explainedStream) RecvMsg(message any) error {
-	return e.supervisor.explain(e.process, e.ClientStream.RecvMsg(message))
-}
-
-// explain puts the fate of a process in place of the transport's word for it.
-func (s *supervisor) explain(p *process, err error) error {
-	reply, isReply := status.FromError(err)
-	switch code := reply.Code(); {
-	case err == nil || !isReply:
-		return err
-	case (code == codes.Unavailable || code == codes.Canceled) && p.conn.GetState() != connectivity.Ready:
-		return fmt.Errorf("plugin %s %s", s.command.Name, p.end(crashed))
-	default:
-		return status.Error(code, s.redact(reply.Message()))
-	}
+	return link{s, p}.NewStream(ctx, desc, method, options...)
 }
 
 func (s *supervisor) redact(text string) string {
@@ -136,42 +136,54 @@ func (s *supervisor) release() {
 }
 
 func (s *supervisor) start(ctx context.Context) (*process, error) {
-	p, err := launch(ctx, s.command, &stderrLog{log: s.log, redact: s.redact})
-	if err != nil || s.config == nil {
-		return p, err
+	p, err := launch(ctx, s.command, &output{log: s.log, redact: s.redact}, s.timing.start)
+	if err != nil {
+		return nil, fmt.Errorf("plugin %s (%s) did not start: %w", s.command.Name, s.command.Path, err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, frozenAfter)
-	defer cancel()
-	if _, err := sdk.NewClient(p.conn).Configure(ctx, s.config.Role, s.config.Options); err != nil {
+	if s.config == nil {
+		return p, nil
+	}
+	if _, err := s.apply(ctx, p, *s.config); err != nil {
 		p.end(stopped)
 		return nil, fmt.Errorf("plugin %s did not start again: %w", s.command.Name, err)
 	}
 	return p, nil
 }
 
-// watch ends a process that is frozen or idle.
+// watch ends a process that is dead, frozen or idle.
 func (s *supervisor) watch(p *process) {
 	for {
 		select {
-		case <-p.ended:
-			return
-		case <-time.After(heartbeatEvery):
-		}
-		if s.retireIfIdle(p) {
-			return
-		}
-		if err := p.ping(context.Background()); status.Code(err) == codes.DeadlineExceeded {
-			p.end(frozen)
-		} else if err != nil {
+		case <-p.child.exited:
 			p.end(crashed)
+			return
+		case <-time.After(s.timing.heartbeat):
+		}
+		if s.retireIfIdle(p) || !s.alive(context.Background(), p) {
+			return
 		}
 	}
+}
+
+// alive pings a process, and ends it if that fails. It gives no verdict once ctx is over.
+func (s *supervisor) alive(ctx context.Context, p *process) bool {
+	// The caller's deadline must not travel with the ping, or the plugin's clock could end it.
+	pingCtx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	timer := time.AfterFunc(s.timing.frozen, func() { p.end(frozen) })
+	defer timer.Stop()
+	if err := p.ping(pingCtx); err != nil && ctx.Err() == nil {
+		p.end(crashed)
+		return false
+	}
+	return true
 }
 
 func (s *supervisor) retireIfIdle(p *process) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.current != p || s.calls > 0 || time.Since(s.lastCall) < idleAfter {
+	if s.current != p || s.calls > 0 || time.Since(s.lastCall) < s.timing.idle {
 		return false
 	}
 	p.end(stopped)

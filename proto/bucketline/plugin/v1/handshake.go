@@ -21,6 +21,8 @@ const (
 const (
 	// ChunkSize is the most data in one frame of Read or Write.
 	ChunkSize = 256<<10 - 4<<10
+	// MaxReply is the largest message that the host takes from a plugin.
+	MaxReply = 16 << 20
 	// StreamWindow is also the most memory that a stalled stream holds.
 	StreamWindow = 1 << 20
 	// ConnectionWindow is wide enough never to hold the streams back.
