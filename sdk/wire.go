@@ -2,8 +2,6 @@ package sdk
 
 import (
 	"errors"
-	"io"
-	"sync"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -88,49 +86,4 @@ func (l Location) toWire() *pluginv1.Location {
 
 func locationFromWire(wire *pluginv1.Location) Location {
 	return Location{URL: wire.GetUrl(), Server: wire.GetServer(), Name: wire.GetName(), Exact: wire.GetExact(), Version: wire.GetVersion()}
-}
-
-var chunks = sync.Pool{New: func() any { return new([pluginv1.ChunkSize]byte) }}
-
-// sendChunks passes all of body to send, in full chunks. What was read before an
-// error is still sent, so that a reader can resume after it.
-func sendChunks(body io.Reader, send func(chunk []byte, last bool) error) error {
-	buffer := chunks.Get().(*[pluginv1.ChunkSize]byte)
-	defer chunks.Put(buffer)
-	for {
-		// io.ReadFull would hide a body's own io.ErrUnexpectedEOF.
-		var filled int
-		var readErr error
-		for filled < len(buffer) && readErr == nil {
-			var n int
-			n, readErr = body.Read(buffer[filled:])
-			filled += n
-		}
-		last := readErr == io.EOF
-		if err := send(buffer[:filled], last); err != nil || last {
-			return err
-		}
-		if readErr != nil {
-			return readErr
-		}
-	}
-}
-
-// A chunkReader reads the chunks that next returns, until next fails.
-type chunkReader struct {
-	next  func() ([]byte, error)
-	chunk []byte
-	err   error
-}
-
-func (r *chunkReader) Read(p []byte) (int, error) {
-	for len(r.chunk) == 0 {
-		if r.err != nil {
-			return 0, r.err
-		}
-		r.chunk, r.err = r.next()
-	}
-	n := copy(p, r.chunk)
-	r.chunk = r.chunk[n:]
-	return n, nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/bucketline/bucketline/host/plugin"
@@ -34,10 +35,18 @@ func bundledCommands() ([]plugin.Command, error) {
 func serveBundled(args []string) (served bool) {
 	for _, p := range bundledPlugins() {
 		if len(args) == 2 && args[0] == servePlugin && args[1] == p.Name {
-			debug.SetGCPercent(200) // the heap is small, and each request is garbage
+			defer runtime.KeepAlive(steadyHeadroom())
 			sdk.Serve(p)
 			return true
 		}
 	}
 	return false
+}
+
+// steadyHeadroom lets garbage grow to about 10 MB, whatever is live. A plugin's heap
+// is either tiny, and would be collected all the time, or full of an upload's parts,
+// and would double. The ballast that it returns is never touched, so it takes no memory.
+func steadyHeadroom() (ballast []byte) {
+	debug.SetGCPercent(10)
+	return make([]byte, 90<<20)
 }

@@ -163,3 +163,8 @@ func (l *Layout) Document() bool {
 
 // ObjectSize returns the bytes of events at which an object is full.
 func (l *Layout) ObjectSize() int64 { return l.options.MaxObjectSize * megabyte }
+
+// Scatters reports whether the events of one input may go to objects of many names.
+func (l *Layout) Scatters() bool {
+	return l.writesObjects() && !l.Document() && (l.perEvent || l.options.TimestampField != nil)
+}

@@ -12,6 +12,9 @@ import (
 const (
 	// A task holds at least this much, so that its commit is a small part of its time.
 	minTaskBytes = 32 << 20
+	// Each task writes an object to every partition that it meets, so tasks that scatter
+	// their events are larger. They wait on the temporary disk, which this bounds.
+	minScatteredBytes = 400_000_000
 	// A task holds an object for each typicalObject bytes of its output, within these bounds.
 	typicalObject  = 100_000
 	minTaskObjects = 1000
@@ -38,9 +41,13 @@ func newPacker(job Job) *packer {
 	if job.OneTask {
 		return &packer{maxBytes: 1<<63 - 1, maxObjects: maxTaskObjects, patient: true}
 	}
+	size := job.ObjectSize
+	if job.Scattered {
+		size = max(size, minScatteredBytes)
+	}
 	return &packer{
-		maxBytes:   max(job.ObjectSize, minTaskBytes),
-		maxObjects: int(min(max(job.ObjectSize/typicalObject, minTaskObjects), maxTaskObjects)),
+		maxBytes:   max(size, minTaskBytes),
+		maxObjects: int(min(max(size/typicalObject, minTaskObjects), maxTaskObjects)),
 	}
 }
 

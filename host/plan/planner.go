@@ -24,6 +24,8 @@ type Job struct {
 	Owns func(key string) bool
 	// ObjectSize is the size of a full output object.
 	ObjectSize int64
+	// Scattered says that one object's events may go to many output objects.
+	Scattered bool
 	// OneTask keeps a run's objects together, for an output whose literal name only one task can write.
 	OneTask bool
 }

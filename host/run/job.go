@@ -152,6 +152,7 @@ func (o *OpenJob) makePlanner(outputs []*worker.Output) (err error) {
 	var own []ownOutput
 	for _, output := range outputs {
 		facts.ObjectSize = max(facts.ObjectSize, output.Layout.ObjectSize())
+		facts.Scattered = facts.Scattered || output.Layout.Scatters()
 		facts.OneTask = facts.OneTask || output.Layout.Literal() && !output.Layout.Document()
 		if overlap, ok := overlapOf(input.Source.Location, output); ok {
 			own = append(own, overlap)

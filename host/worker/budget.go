@@ -31,8 +31,9 @@ func (b *Budget) Tasks() int {
 	return int(max(1, min(int64(max(runtime.GOMAXPROCS(0), 2)), b.memory/taskMemory)))
 }
 
-// Heap is the part that the host's own heap should stay within.
-func (b *Budget) Heap() int64 { return b.memory / 2 }
+// Heap is the part that the host's own heap should stay within. The rest goes
+// to the plugins' buffers and to the pages of the program, which each process maps.
+func (b *Budget) Heap() int64 { return b.memory / 3 }
 
 func (b *Budget) perTask() int64 { return b.memory / int64(b.Tasks()) }
 

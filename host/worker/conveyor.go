@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,12 +21,18 @@ type parcel struct {
 	transformed chan struct{}
 }
 
+func (w *Worker) emptyParcel() *parcel {
+	if p, pooled := w.parcels.Get().(*parcel); pooled {
+		return p
+	}
+	return &parcel{routed: make([]batch.Routed, len(w.Outputs)), transformed: make(chan struct{}, 1)}
+}
+
 // A conveyor takes batches from one decoder through parallel transformers to the
 // writers, in order. Its queues are short, so a slow output holds the decoder back.
 type conveyor struct {
 	*pass
-	ctx     context.Context
-	parcels sync.Pool
+	ctx context.Context
 	// toTransform and toWrite carry the same parcels. In toWrite, nil ends an object.
 	toTransform chan *parcel
 	toWrite     chan *parcel
@@ -43,9 +48,6 @@ func (p *pass) convey(ctx context.Context, feed func(context.Context, *conveyor)
 	group, ctx := errgroup.WithContext(ctx)
 	transformers := p.budget.transformers()
 	c := &conveyor{pass: p, ctx: ctx, toTransform: make(chan *parcel, transformers), toWrite: make(chan *parcel, 2*transformers)}
-	c.parcels.New = func() any {
-		return &parcel{routed: make([]batch.Routed, len(p.Outputs)), transformed: make(chan struct{}, 1)}
-	}
 	group.Go(func() error {
 		defer close(c.toWrite)
 		defer close(c.toTransform)
@@ -63,7 +65,7 @@ func (c *conveyor) begin(origin *event.Origin) { c.origin, c.begun = origin, fal
 // Next implements decode.Batches.
 func (c *conveyor) Next() *event.Batch {
 	if c.filling == nil {
-		c.filling = c.parcels.Get().(*parcel)
+		c.filling = c.emptyParcel()
 	}
 	c.filling.batch.Reset(c.origin)
 	return &c.filling.batch

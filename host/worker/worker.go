@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -22,6 +23,7 @@ type Worker struct {
 	// downloads has room for as many as the input's concurrency.
 	downloads *semaphore.Weighted
 	inHand    atomic.Int64
+	parcels   sync.Pool
 }
 
 // New makes a worker for a job.

@@ -217,7 +217,7 @@ func (c *column) takeChunk(offset int64, codec format.CompressionCodec) ([][]byt
 		meta.DictionaryPageOffset, meta.DataPageOffset = offset, offset+int64(len(pages[0]))
 	}
 	meta.Statistics.MinValue, meta.Statistics.MaxValue = c.chunk.bounds()
-	c.chunk = chunk{}
+	c.chunk = chunk{dictionary: c.chunk.dictionary.emptied()}
 	return pages, meta
 }
 

@@ -71,10 +71,19 @@ func (d *dictionary) full() bool {
 	return len(d.entries.data)+4*d.entries.len() >= maxDictionarySize
 }
 
+// size is the memory that the entries need, with their share of a table that is half full.
 func (d *dictionary) size() int {
-	if d.numbers == nil {
-		return 0
+	const offsetSize, slotSize = 4, 16
+	return len(d.entries.data) + (offsetSize+2*slotSize)*len(d.entries.offsets)
+}
+
+// emptied keeps the memory for the column's next chunk, if this one made good use of it.
+// Growing a table costs more than filling it.
+func (d dictionary) emptied() dictionary {
+	if d.numbers == nil || 8*d.entries.len() < d.numbers.Cap() || 8*len(d.entries.data) < cap(d.entries.data) {
+		return dictionary{}
 	}
-	const slotSize = 16
-	return cap(d.entries.data) + 4*cap(d.entries.offsets) + slotSize*d.numbers.Cap()
+	d.entries.reset()
+	d.numbers.Reset()
+	return d
 }
