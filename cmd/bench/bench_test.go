@@ -83,7 +83,7 @@ func TestEveryCaseWantsJSON(t *testing.T) {
 		if c.format == exactBytes {
 			continue
 		}
-		if d, err := digestEvents(bytes.NewReader(eventText(c.want, 0, 1000)), ""); err != nil || d.Count == 0 {
+		if d, err := digestEvents(bytes.NewReader(eventText(c.want, 0, min(1000, c.data.totalEvents()/8+10))), ""); err != nil || d.Count == 0 {
 			t.Errorf("%s: %d events, %v", c.name, d.Count, err)
 		}
 	}

@@ -18,15 +18,19 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+func (r *rig) corpusFolder(d dataset) string {
+	return filepath.Join(r.cache, "corpora", fmt.Sprintf("%s-%dx%d-%s", d.name, d.objects, d.events, sampleOf(d.event)))
+}
+
 // corpusFiles returns the dataset's objects as files in the cache, making them
 // on first use.
 func (r *rig) corpusFiles(ctx context.Context, d dataset) ([]string, error) {
-	dir := filepath.Join(r.cache, "corpora", fmt.Sprintf("%s-%dx%d-%s", d.name, d.objects, d.events, sampleOf(d.event)))
+	dir := r.corpusFolder(d)
 	files := make([]string, d.objects)
 	for i := range files {
 		files[i] = filepath.Join(dir, fmt.Sprintf("%05d%s", i, d.ending))
 	}
-	done := filepath.Join(dir, "complete")
+	done := dir + ".complete"
 	if _, err := os.Stat(done); err == nil {
 		return files, nil
 	}
@@ -76,7 +80,7 @@ func (r *rig) wantedDigest(ctx context.Context, c benchCase) (digest, error) {
 	if saved, err := os.ReadFile(path); err == nil && json.Unmarshal(saved, &want) == nil {
 		return want, nil
 	}
-	const chunk = 2000
+	chunk := min(c.data.events, 2000)
 	want, err := sumDigests(ctx, (total+chunk-1)/chunk, func(_ context.Context, i int) (digest, error) {
 		return digestEvents(bytes.NewReader(eventText(c.want, i*chunk, min(total, (i+1)*chunk))), "")
 	})
@@ -90,7 +94,10 @@ func (r *rig) wantedDigest(ctx context.Context, c benchCase) (digest, error) {
 // sampleOf names a writer by a sample of its output, so that the cache is not
 // used once a generator or the digest changes.
 func sampleOf(write eventWriter) string {
-	text := eventText(write, 0, 2000)
+	var text []byte
+	for id := 0; id < 2000 && len(text) < 4*megabyte; id++ {
+		text = write(text, id)
+	}
 	values, _ := digestEvents(bytes.NewReader(text), "") // zero for text that is not JSON
 	return fmt.Sprintf("%016x", xxh3.Hash(text)+values.Sum)
 }

@@ -16,6 +16,7 @@ type benchCase struct {
 	name, about string
 	data        dataset
 	latency     time.Duration // added to each request
+	onDisk      bool          // both sides read and write folders
 
 	job  job
 	peer peer // nil for none
@@ -51,12 +52,13 @@ const (
 
 func allCases() []benchCase {
 	filterJob := job{actions: filterActions, output: toGzip}
-	return append([]benchCase{{
+	filter := benchCase{
 		name: "filter", about: "drop 30% of events, remove two fields, add one, write gzip",
 		data: webLogs, job: filterJob, want: filtered,
 		peer:   duckDB{query: filterQuery, options: gzipJSON},
 		target: target{ratio: 6, memory: 256 * megabyte, growth: 0.10},
-	}, {
+	}
+	return slices.Concat([]benchCase{filter, {
 		name: "small", about: "filter on 5,000 objects of 20 events, 20 ms added to each request",
 		data: smallObjects, latency: 20 * time.Millisecond, job: filterJob, want: filtered,
 		peer:   duckDB{query: filterQuery, options: gzipJSON, threads: 64},
@@ -132,7 +134,7 @@ func allCases() []benchCase {
 		job:    job{input: `payload-mode: binary`, output: `object-name: {name: copies}`},
 		peer:   s5cmd{},
 		target: target{ratio: 1},
-	}}, actionCases()...)
+	}}, shapeCases(filter), actionCases())
 }
 
 func filtered(b []byte, id int) []byte {

@@ -20,13 +20,17 @@ type job struct {
 func (j job) prepare(ctx context.Context, binary string, t trial, data dataset) (command, error) {
 	file, plugins := filepath.Join(t.dir, "job.yaml"), filepath.Join(t.dir, "plugins")
 	run := append(command{binary, "run", file, "--state", t.scratch}, j.flags...)
+	input, output := s3Entry(t.input, t.endpoint, j.input), s3Entry(t.output, t.endpoint, j.output)
+	if t.folders != nil {
+		input, output = fileEntry(t.folders.input, j.input), fileEntry(t.folders.output, j.output)
+	}
 	write := func(input string) error {
 		text := fmt.Sprintf("name: bench\ninput: {%s}\nactions: [%s]\noutput: {%s}\n",
-			input, strings.Join(strings.Fields(j.actions), " "), s3Entry(t.output, t.endpoint, j.output))
+			input, strings.Join(strings.Fields(j.actions), " "), output)
 		return os.WriteFile(file, []byte(text), 0o644)
 	}
 	if data.known == 0 {
-		return run, errors.Join(write(s3Entry(t.input, t.endpoint, j.input)),
+		return run, errors.Join(write(input),
 			os.WriteFile(filepath.Join(t.dir, lookupFile), []byte(lookupRows), 0o644))
 	}
 
@@ -45,8 +49,9 @@ func (j job) prepare(ctx context.Context, binary string, t trial, data dataset) 
 }
 
 func s3Entry(bucket, endpoint, options string) string {
-	if options != "" {
-		options = ", " + options
-	}
-	return fmt.Sprintf("s3: {bucket-name: %s, endpoint: %q%s}", bucket, endpoint, options)
+	return fmt.Sprintf("s3: {bucket-name: %s, endpoint: %q, %s}", bucket, endpoint, options)
+}
+
+func fileEntry(folder, options string) string {
+	return fmt.Sprintf("file: {path: %q, %s}", folder, options)
 }

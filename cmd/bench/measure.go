@@ -65,6 +65,8 @@ type sample struct {
 	// page once for each process; PSS divides it among them.
 	rss, pss      int64
 	output, state int64 // bytes
+	// bound is the least time that the codecs allow for this output.
+	bound time.Duration
 }
 
 func (s sample) String() string {

@@ -74,9 +74,13 @@ func readCSV(columns []string) string {
 func (duckDB) name() string { return "DuckDB" }
 
 func (d duckDB) commands(t trial) []command {
-	query := strings.ReplaceAll(d.query, "$input", "'s3://"+t.input+"/*'")
-	sql := fmt.Sprintf("SET threads = %d; SET force_download = true; COPY (%s) TO 's3://%s/events' (%s)",
-		cmp.Or(d.threads, 2*runtime.NumCPU()), query, t.output, d.options)
+	input, output := "s3://"+t.input, "s3://"+t.output+"/events"
+	if t.folders != nil {
+		input, output = t.folders.input, t.folders.output
+	}
+	query := strings.ReplaceAll(d.query, "$input", sqlString(input+"/*"))
+	sql := fmt.Sprintf("SET threads = %d; SET force_download = true; COPY (%s) TO %s (%s)",
+		cmp.Or(d.threads, 2*runtime.NumCPU()), query, sqlString(output), d.options)
 	return []command{duckDBCommand(t.peers, duckDBSession(t.endpoint)+sql)}
 }
 

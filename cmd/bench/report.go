@@ -38,8 +38,8 @@ func (r result) eventsPerSecond() float64 {
 
 func printTable(w io.Writer, s settings, results []result) {
 	fmt.Fprintf(w, "\nScale %g, rounds %d, on %d cores (%s/%s).\n\n", s.scale, s.rounds, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
-	fmt.Fprintln(w, "| Case | Time | CPU | Peak RSS (PSS) | Output | Peer: time, RSS, output | Speed | Target |")
-	fmt.Fprintln(w, "|---|--:|--:|--:|--:|---|--:|---|")
+	fmt.Fprintln(w, "| Case | Time | CPU | Peak RSS (PSS) | Output | Peer: time, RSS, output | Speed | Codecs alone | Target |")
+	fmt.Fprintln(w, "|---|--:|--:|--:|--:|---|--:|--:|---|")
 	baselines := map[string]float64{}
 	for _, r := range results {
 		if len(r.samples) > 0 {
@@ -61,7 +61,7 @@ func (r result) cells(baseline float64) []string {
 		peerCell = fmt.Sprintf("%s: %s, %s, %s", r.peer.name(), seconds(theirs.wall), size(theirs.rss), size(theirs.output))
 	}
 	if ours.wall == 0 {
-		return []string{"", "", "", "", peerCell, "", ""}
+		return []string{"", "", "", "", peerCell, "", "", ""}
 	}
 
 	got := target{wall: ours.wall, cpu: ours.cpu, memory: ours.rss}
@@ -80,7 +80,18 @@ func (r result) cells(baseline float64) []string {
 		output = fmt.Sprintf("ledger: %.1f B an object", got.ledgerBytes)
 	}
 	memory := fmt.Sprintf("%s (%s)", size(ours.rss), size(ours.pss))
-	return []string{seconds(ours.wall), seconds(ours.cpu), memory, output, peerCell, speed, r.target.verdict(got)}
+	return []string{seconds(ours.wall), seconds(ours.cpu), memory, output, peerCell, speed, boundCell(ours.bound, theirs.wall), r.target.verdict(got)}
+}
+
+// boundCell gives the codecs' time, and the speed against the peer that no program on them can pass.
+func boundCell(bound, peer time.Duration) string {
+	switch {
+	case bound < 10*time.Millisecond:
+		return ""
+	case peer == 0:
+		return seconds(bound)
+	}
+	return fmt.Sprintf("%s (%.1fx)", seconds(bound), float64(peer)/float64(bound))
 }
 
 // verdict says which parts of the target were met, given what was reached. A zero

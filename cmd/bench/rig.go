@@ -20,7 +20,7 @@ type rig struct {
 	peers  string // the folder of their executables
 	work   string // removed at the end
 	server *testbed.Server
-	loaded map[string]bool // datasets, each in a bucket of its name
+	loaded map[string]testbed.Bucket // by dataset
 }
 
 func newRig(ctx context.Context, s settings) (*rig, error) {
@@ -28,7 +28,7 @@ func newRig(ctx context.Context, s settings) (*rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &rig{settings: s, cache: filepath.Join(cache, "bucketline"), loaded: map[string]bool{}}
+	r := &rig{settings: s, cache: filepath.Join(cache, "bucketline"), loaded: map[string]testbed.Bucket{}}
 	r.peers = filepath.Join(r.cache, "peers", "bin")
 	if err := installPeers(ctx, filepath.Dir(r.peers)); err != nil {
 		return nil, fmt.Errorf("cannot install the peers: %w", err)
@@ -57,9 +57,13 @@ func (r *rig) close() {
 type trial struct {
 	peers, endpoint string
 	input, output   string // buckets
-	dir             string
-	scratch         string // inside dir, not yet made: Bucketline's state, or a peer's files
+	// folders, when set, stand in for the buckets.
+	folders *folders
+	dir     string
+	scratch string // inside dir, not yet made: Bucketline's state, or a peer's files
 }
+
+type folders struct{ input, output string }
 
 // A side is one contender in one case.
 type side struct {
@@ -126,11 +130,18 @@ func (r *rig) runSide(ctx context.Context, c benchCase, s side, endpoint string,
 	if err != nil {
 		return got, err
 	}
+	if t.folders != nil {
+		if err := uploadFolder(ctx, output, t.folders.output); err != nil {
+			return got, err
+		}
+	}
 	if got.output, err = r.check(ctx, output, c.format, want); err != nil {
 		return got, err
 	}
 	if c.data.known > 0 {
 		got.state, err = folderSize(t.scratch)
+	} else if s.name == ourName {
+		got.bound, err = codecBound(ctx, r.loaded[c.data.name], output)
 	}
 	return got, errors.Join(err, empty(ctx, output))
 }
@@ -148,7 +159,7 @@ func (r *rig) setUp(ctx context.Context, c benchCase) (string, error) {
 }
 
 func (r *rig) load(ctx context.Context, d dataset) error {
-	if r.loaded[d.name] || d.known > 0 {
+	if _, loaded := r.loaded[d.name]; loaded || d.known > 0 {
 		return nil
 	}
 	files, err := r.corpusFiles(ctx, d)
@@ -159,7 +170,27 @@ func (r *rig) load(ctx context.Context, d dataset) error {
 	if err != nil {
 		return err
 	}
-	err = inParallel(ctx, len(files), requestsAtOnce, func(ctx context.Context, i int) error {
+	if err := upload(ctx, bucket, files); err != nil {
+		return err
+	}
+	r.loaded[d.name] = bucket
+	return nil
+}
+
+// uploadFolder puts a folder's files where the checker reads.
+func uploadFolder(ctx context.Context, bucket testbed.Bucket, dir string) error {
+	var files []string
+	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			files = append(files, path)
+		}
+		return err
+	})
+	return errors.Join(err, upload(ctx, bucket, files))
+}
+
+func upload(ctx context.Context, bucket testbed.Bucket, files []string) error {
+	return inParallel(ctx, len(files), requestsAtOnce, func(ctx context.Context, i int) error {
 		file, err := os.Open(files[i])
 		if err != nil {
 			return err
@@ -167,8 +198,6 @@ func (r *rig) load(ctx context.Context, d dataset) error {
 		defer file.Close()
 		return bucket.Upload(ctx, filepath.Base(files[i]), file)
 	})
-	r.loaded[d.name] = err == nil
-	return err
 }
 
 const requestsAtOnce = 8
@@ -177,6 +206,9 @@ func (r *rig) newTrial(ctx context.Context, c benchCase, endpoint string) (trial
 	output, err := r.server.NewBucket(ctx, "")
 	dir := filepath.Join(r.work, output.Name)
 	t := trial{peers: r.peers, endpoint: endpoint, input: c.data.name, output: output.Name, dir: dir, scratch: filepath.Join(dir, "scratch")}
+	if c.onDisk {
+		t.folders = &folders{input: r.corpusFolder(c.data), output: filepath.Join(dir, "output")}
+	}
 	return t, output, errors.Join(err, os.Mkdir(dir, 0o755))
 }
 
