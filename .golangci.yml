@@ -77,6 +77,7 @@ linters:
             - github.com/bucketline/bucketline/host/encode
             - github.com/bucketline/bucketline/host/wasm
             - github.com/bucketline/bucketline/host/scratch
+            - github.com/bucketline/bucketline/host/spawn
             - github.com/bucketline/bucketline/sdk/option
           deny:
             - pkg: github.com/bucketline/bucketline/

@@ -11,6 +11,7 @@ import (
 	_ "time/tzdata" // named zones must work where the system has none
 
 	"github.com/bucketline/bucketline/host/job"
+	"github.com/bucketline/bucketline/host/wasm"
 	"github.com/bucketline/bucketline/sdk/profile"
 )
 
@@ -29,6 +30,7 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
+	wasm.ServeIfChild()
 	if serveBundled(os.Args[1:]) {
 		return
 	}

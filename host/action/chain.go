@@ -29,6 +29,7 @@ type Options struct {
 	Flatten  *Flatten  `json:"flatten" doc:"Bring nested fields to the top level."`
 	Mask     *Mask     `json:"mask" doc:"Hide values, or parts of them."`
 	Enrich   *Enrich   `json:"enrich" doc:"Add fields from the matching row of a lookup file."`
+	WASM     *WASM     `json:"wasm" doc:"Pass the events through a WebAssembly module."`
 }
 
 // Common holds the options that every action takes.

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,6 +34,8 @@ type Runner struct {
 	ctx    context.Context
 	out    Receiver
 	counts Counts
+	// failure is that of a module, which ends the batch.
+	failure error
 	// parsedRaw says that a step has parsed the _raw text of the event in hand.
 	parsedRaw bool
 }
@@ -49,6 +52,7 @@ type workspace struct {
 	inflater              inflater
 	child                 event.Event
 	digest                hash.Hash
+	holding               *holding
 }
 
 // NewRunner returns a Runner for one goroutine.
@@ -62,9 +66,9 @@ func (c *Chain) NewRunner() *Runner {
 
 // Run checks each record of the batch, gives it the facts of its origin, runs the
 // steps and hands the outcome to out, in order. The batch's own rejections come
-// first. It fails only when ctx ends.
+// first. It fails only when ctx ends or a module fails, and out then has part of the batch.
 func (r *Runner) Run(ctx context.Context, in *event.Batch, out Receiver) (Counts, error) {
-	r.ctx, r.out, r.counts = ctx, out, Counts{In: int64(len(in.Rejected))}
+	r.ctx, r.out, r.failure, r.counts = ctx, out, nil, Counts{In: int64(len(in.Rejected))}
 	for _, rejection := range in.Rejected {
 		out.Reject(rejection)
 	}
@@ -82,10 +86,11 @@ func (r *Runner) Run(ctx context.Context, in *event.Batch, out Receiver) (Counts
 			r.runFrom(0, e)
 		}
 	}
+	r.releaseAll()
 	for i := range r.workspaces {
 		r.workspaces[i].shed()
 	}
-	return r.counts, ctx.Err()
+	return r.counts, cmp.Or(ctx.Err(), r.failure)
 }
 
 // shed lets go of the memory that one huge event needed.
@@ -159,6 +164,9 @@ func (s *step) run(e *event.Event, w *workspace) error {
 func (s *step) attempt(e *event.Event, w *workspace) error {
 	if !s.Condition.IsZero() {
 		if applies, err := s.Condition.Match(e); !applies {
+			if m, holds := s.action.(moduleAction); holds && err == nil {
+				return m.pass(e, w)
+			}
 			return err
 		}
 	}

@@ -156,7 +156,7 @@ func (c *bodyCarrier) encode(body *body) ([]byte, error) {
 	c.cores <- struct{}{}
 	defer func() { <-c.cores }()
 	var encoded bytes.Buffer
-	encoder := c.layout.chain.NewWriter(&encoded, c.limits)
+	encoder := c.newEncoder(&encoded, body)
 	if err := body.writeStart(encoder); err != nil {
 		encoder.Abort()
 		return nil, err

@@ -27,7 +27,7 @@ type upload struct {
 func (c *bodyCarrier) startUpload(body *body) *upload {
 	reader, writer := io.Pipe()
 	u := &upload{body: body, buffer: bufio.NewWriterSize(writer, 64<<10), pipe: writer, done: make(chan struct{})}
-	u.encoder = c.layout.chain.NewWriter(u.buffer, c.limits)
+	u.encoder = c.newEncoder(u.buffer, body)
 	go func() {
 		defer close(u.done)
 		stop := context.AfterFunc(c.ctx, func() { writer.CloseWithError(context.Cause(c.ctx)) })

@@ -66,6 +66,9 @@ func New(options Options) (*Decoder, error) {
 			return nil, err
 		}
 	}
+	if err := d.loadModules(); err != nil {
+		return nil, err
+	}
 	return d, nil
 }
 
@@ -94,6 +97,7 @@ func (d *Decoder) Copy(ctx context.Context, key string, stored io.Reader, w io.W
 type object struct {
 	*Decoder
 	ctx    context.Context
+	key    string
 	out    output
 	copyTo io.Writer
 	// fault is the first error that the object is not to blame for. It is kept aside,
@@ -102,6 +106,7 @@ type object struct {
 }
 
 func (o *object) read(key string, stored io.Reader) error {
+	o.key = key
 	err := o.preprocess(blameless{stored, o}, layer{name: key, steps: o.options.Preprocessors})
 	return cmp.Or(o.fault, err)
 }

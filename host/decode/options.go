@@ -6,6 +6,7 @@ import (
 
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/host/event/csvrow"
+	"github.com/bucketline/bucketline/host/wasm"
 	"github.com/bucketline/bucketline/sdk/option"
 )
 
@@ -44,14 +45,17 @@ const (
 // A Preprocessor is one step between an object's stored bytes and its payload.
 type Preprocessor struct {
 	option.OneOf
-	Auto      *struct{} `json:"auto" doc:"Undo compression, zip and Parquet as the first bytes show them, nested too."`
-	Extension *struct{} `json:"extension" doc:"Undo compression, zip and Parquet as the endings of the name show them."`
-	Gzip      *struct{} `json:"gzip" doc:"Decompress gzip, with any number of members."`
-	Zstd      *struct{} `json:"zstd" doc:"Decompress Zstandard."`
-	Bzip2     *struct{} `json:"bzip2" doc:"Decompress bzip2."`
-	Zip       *struct{} `json:"zip" doc:"Read each file of a zip archive as an object of its own."`
-	Parquet   *struct{} `json:"parquet" doc:"Make each row of a Parquet file an event."`
-	Base64    *struct{} `json:"base64" doc:"Encode the object in base64, as one event."`
+	Auto      *struct{}     `json:"auto" doc:"Undo compression, zip and Parquet as the first bytes show them, nested too."`
+	Extension *struct{}     `json:"extension" doc:"Undo compression, zip and Parquet as the endings of the name show them."`
+	Gzip      *struct{}     `json:"gzip" doc:"Decompress gzip, with any number of members."`
+	Zstd      *struct{}     `json:"zstd" doc:"Decompress Zstandard."`
+	Bzip2     *struct{}     `json:"bzip2" doc:"Decompress bzip2."`
+	Zip       *struct{}     `json:"zip" doc:"Read each file of a zip archive as an object of its own."`
+	Parquet   *struct{}     `json:"parquet" doc:"Make each row of a Parquet file an event."`
+	Base64    *struct{}     `json:"base64" doc:"Encode the object in base64, as one event."`
+	WASM      *wasm.Options `json:"wasm" doc:"Pass the bytes through a WebAssembly module."`
+
+	module *wasm.Module
 }
 
 // check finds the options that contradict each other.

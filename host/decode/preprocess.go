@@ -29,6 +29,8 @@ func (o *object) preprocess(r io.Reader, l layer) error {
 		case step.Base64 != nil: // a filter from bytes to bytes
 			rest.name = "" // its ending no longer tells what the bytes are
 			return o.preprocess(newBase64Reader(in), rest)
+		case step.WASM != nil:
+			return o.readModule(step.module, in, rest)
 		case step.Auto != nil:
 			found = formatByMagic(l.name, head)
 		case step.Extension != nil:

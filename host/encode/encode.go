@@ -3,11 +3,14 @@
 package encode
 
 import (
+	"cmp"
+	"context"
 	"io"
 	"slices"
 	"strconv"
 
 	"github.com/bucketline/bucketline/host/encode/parquet"
+	"github.com/bucketline/bucketline/host/wasm"
 	"github.com/bucketline/bucketline/sdk/option"
 )
 
@@ -18,11 +21,15 @@ type Options struct {
 	Zstd    *Zstd            `json:"zstd" doc:"Compress with Zstandard, as one frame."`
 	Parquet *parquet.Options `json:"parquet" doc:"Write the events as a Parquet file."`
 	Base64  *struct{}        `json:"base64" doc:"Decode each event's value from base64, and write the bytes unframed."`
+	WASM    *wasm.Options    `json:"wasm" doc:"Pass the bytes through a WebAssembly module."`
 }
 
 // Limits bounds what one [Writer] may use.
 type Limits struct {
 	Memory int64
+	// Context ends a module's work, and Subject names the body in its log.
+	Context context.Context
+	Subject string
 }
 
 // A Writer encodes one body. It ends with one call of either Close or Abort, and
@@ -40,6 +47,7 @@ type Chain struct {
 	filters []filter
 	base64  bool
 	parquet *parquet.Format
+	modules []*wasm.Module
 }
 
 // A filter is a preprocessor that works on the bytes of a whole body.
@@ -58,6 +66,10 @@ func New(steps []Options) (*Chain, error) {
 			c.filters = append(c.filters, filter{newGzipCodec(*step.Gzip).newWriter, ".gz", "application/gzip", "gzip"})
 		case step.Zstd != nil:
 			c.filters = append(c.filters, filter{newZstdCodec(*step.Zstd).newWriter, ".zst", "application/zstd", "zstd"})
+		case step.WASM != nil:
+			if err := c.addModule(*step.WASM); err != nil {
+				return nil, option.Under(strconv.Itoa(i)+".wasm", err)
+			}
 		case i > 0:
 			return nil, option.Errorf(strconv.Itoa(i), "this preprocessor works on events, so it must be the first")
 		case step.Base64 != nil:
@@ -95,7 +107,7 @@ func (c *Chain) Stored(plain Format) Format {
 		plain.Ending = ""
 	}
 	for _, f := range c.filters {
-		plain = Format{Ending: plain.Ending + f.ending, ContentType: f.contentType}
+		plain = Format{Ending: plain.Ending + f.ending, ContentType: cmp.Or(f.contentType, plain.ContentType)}
 	}
 	return plain
 }
@@ -103,7 +115,7 @@ func (c *Chain) Stored(plain Format) Format {
 // Sent returns the format of a request that holds the encoded form of plain.
 func (c *Chain) Sent(plain Format) Format {
 	for _, f := range c.filters {
-		if plain.ContentEncoding != "" {
+		if plain.ContentEncoding != "" && f.contentEncoding != "" {
 			plain.ContentEncoding += ", "
 		}
 		plain.ContentEncoding += f.contentEncoding

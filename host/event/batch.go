@@ -31,11 +31,15 @@ type Position struct {
 	Line int64
 	// Record counts rows or array elements from 1. It is 0 where lines are records.
 	Record int64
+	// Onward says that all that is known is that the event came no earlier.
+	Onward bool
 }
 
 func (p Position) String() string {
 	line, record := "line "+strconv.FormatInt(p.Line, 10), "record "+strconv.FormatInt(p.Record, 10)
 	switch {
+	case p.Onward:
+		return Position{Line: p.Line, Record: p.Record}.String() + " or later"
 	case p.Record == 0:
 		return line
 	case p.Line == 0:

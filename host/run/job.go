@@ -16,6 +16,7 @@ import (
 	"github.com/bucketline/bucketline/host/plan"
 	"github.com/bucketline/bucketline/host/plugin"
 	"github.com/bucketline/bucketline/host/retry"
+	"github.com/bucketline/bucketline/host/wasm"
 	"github.com/bucketline/bucketline/host/worker"
 	"github.com/bucketline/bucketline/sdk"
 	"github.com/bucketline/bucketline/sdk/option"
@@ -31,12 +32,14 @@ type OpenJob struct {
 	log     *slog.Logger
 	// instances holds the source, the outputs and the dead letter, in that order.
 	instances []*plugin.Instance
+	modules   []*wasm.Module
 }
 
 // Open configures the job's plugins, and makes the checks that need them. It
 // contacts no store. A fault in the job is a [*job.Problems].
 func Open(ctx context.Context, j *job.Job, plugins *plugin.Catalog, secrets job.Secrets, log *slog.Logger) (*OpenJob, error) {
 	o := &OpenJob{Job: j, plugins: plugins, log: log}
+	o.adopt(j.Input.Decoder.Modules(), j.Actions.Modules())
 	err := o.start(ctx)
 	if err == nil {
 		err = o.assemble(secrets)
@@ -48,8 +51,18 @@ func Open(ctx context.Context, j *job.Job, plugins *plugin.Catalog, secrets job.
 	return o, nil
 }
 
-// Close ends the job's plugins.
+func (o *OpenJob) adopt(modules ...[]*wasm.Module) {
+	for _, module := range slices.Concat(modules...) {
+		module.LogTo(o.log)
+		o.modules = append(o.modules, module)
+	}
+}
+
+// Close ends the job's plugins and its modules' processes.
 func (o *OpenJob) Close() {
+	for _, module := range o.modules {
+		module.Close()
+	}
 	for _, instance := range o.instances {
 		if instance != nil {
 			instance.Close()
@@ -136,6 +149,7 @@ func (o *OpenJob) output(output job.Output, sink *plugin.Instance, binary bool) 
 	if err != nil {
 		return nil, err
 	}
+	o.adopt(layout.Modules())
 	policy := o.policy(output.Write.Retry, output.Path)
 	policy.Denied = true
 	return &worker.Output{

@@ -41,6 +41,10 @@ type conveyor struct {
 	origin  *event.Origin
 	filling *parcel
 	begun   bool
+
+	// voided holds the index of each object that an action's module has failed on.
+	voided      sync.Map
+	lastWritten *event.Origin
 }
 
 // convey runs feed, and returns when all that it has emitted is written.
@@ -72,9 +76,9 @@ func (c *conveyor) Next() *event.Batch {
 }
 
 // Emit implements decode.Batches. Once the pass is spoiled, the objects are only
-// decoded, to find any others that are broken.
+// decoded, and shown to any modules, to find others that are broken.
 func (c *conveyor) Emit(*event.Batch) error {
-	if c.spoiled.Load() {
+	if c.spoiled.Load() && len(c.Actions.Modules()) == 0 {
 		return context.Cause(c.ctx)
 	}
 	full := c.filling
@@ -99,7 +103,7 @@ func (c *conveyor) send(queue chan<- *parcel, p *parcel) error {
 func (c *conveyor) transformAll() error {
 	t := c.newTransformer()
 	for p := range c.toTransform {
-		if err := t.transform(c.ctx, p); err != nil {
+		if err := c.transformParcel(t, p); err != nil {
 			return err
 		}
 		p.transformed <- struct{}{}
@@ -130,6 +134,9 @@ func (c *conveyor) write(p *parcel) error {
 		defer c.parcels.Put(p)
 	case <-c.ctx.Done():
 		return context.Cause(c.ctx)
+	}
+	if !c.admits(p) {
+		return nil
 	}
 	c.count(p.counts)
 	for i := range p.routed {

@@ -34,6 +34,8 @@ type pass struct {
 	counts   ledger.Counts
 	staged   []ledger.Staged
 	setAside map[int]ledger.Failure
+	// suspects are set aside for sharing a body that an output's module failed on.
+	suspects map[int]bool
 }
 
 func (w *Worker) newPass(attempt *ledger.Attempt, objects []ledger.Object) *pass {
@@ -59,6 +61,9 @@ func (p *pass) run(ctx context.Context) error {
 		if err == nil && !p.spoiled.Load() {
 			err = writer.Close()
 		}
+	}
+	if p.blameModule(err) {
+		return nil
 	}
 	return p.blameSources(err)
 }

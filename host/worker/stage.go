@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/wasm"
 )
 
 // stage runs the task's objects through the job until one pass is whole, and returns
@@ -34,9 +35,15 @@ func (w *Worker) stage(ctx context.Context, attempt *ledger.Attempt) (*pass, err
 		w.inHand.Add(-p.bytesRead.Load())
 
 		err = w.drop(ctx, p, err)
+		if err == nil {
+			err = p.acquit(ctx)
+		}
 		if fault, ok := errors.AsType[*stageFault](err); ok {
 			faults++
 			err = fault.output.Policy.Wait(ctx, faults, fault.err)
+		} else if errors.Is(err, wasm.ErrInterrupted) {
+			faults++
+			err = w.Input.Policy.Wait(ctx, faults, err)
 		}
 		if err == nil {
 			err = attempt.Exclude(ctx, p.failures()...)

@@ -1,0 +1,144 @@
+package wasm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tetratelabs/wazero"
+	"github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
+	wasi "github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
+	"github.com/zeebo/xxh3"
+
+	"github.com/bucketline/bucketline/sdk/option"
+)
+
+// The functions that a module may export.
+const (
+	exportProcess    = "bucketline_v1_process"
+	exportInitialize = "_initialize"
+	exportStart      = "_start"
+)
+
+// cacheAge is how long compiled code is kept after its last use.
+const cacheAge = 30 * 24 * time.Hour
+
+// cacheFolder is empty for a user who has none.
+func cacheFolder() string {
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "bucketline", "wasm")
+}
+
+// compile makes machine code of the module, and checks what it imports and exports.
+func (g *guest) compile(ctx context.Context, code []byte) error {
+	ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
+	config := wazero.NewRuntimeConfig().WithDebugInfoEnabled(false).
+		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExtendedConst)
+	with := func(config wazero.RuntimeConfig) (err error) {
+		g.runtime = wazero.NewRuntimeWithConfig(ctx, config)
+		g.compiled, err = g.runtime.CompileModule(ctx, code)
+		return err
+	}
+	// A cache that is missing, full or damaged is no fault of the module's.
+	if !throughCache(g.Cache, code, func(cache wazero.CompilationCache) error { return with(config.WithCompilationCache(cache)) }) {
+		if err := with(config); err != nil {
+			return fmt.Errorf("is not a valid module: %s", firstLine(err))
+		}
+	}
+	if _, err := wasi.Instantiate(ctx, g.runtime); err != nil {
+		return err
+	}
+	if err := g.checkImports(); err != nil {
+		return err
+	}
+	return g.checkExports(code)
+}
+
+// throughCache reports whether compile worked with the code's own folder in the cache.
+func throughCache(root string, code []byte, compile func(wazero.CompilationCache) error) bool {
+	if root == "" {
+		return false
+	}
+	// The name only groups files. wazero's key within the folder is a SHA-256.
+	dir, now := filepath.Join(root, strconv.FormatUint(xxh3.Hash(code), 16)), time.Now()
+	if os.Chtimes(dir, now, now) != nil {
+		prune(root)
+	}
+	cache, err := wazero.NewCompilationCacheWithDir(dir)
+	if err != nil || compile(cache) != nil {
+		_ = os.RemoveAll(dir)
+		return false
+	}
+	return true
+}
+
+func prune(root string) {
+	entries, _ := os.ReadDir(root) // There may be none yet.
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > cacheAge {
+			_ = os.RemoveAll(filepath.Join(root, entry.Name()))
+		}
+	}
+}
+
+func (g *guest) checkImports() error {
+	given := g.runtime.Module(wasi.ModuleName).ExportedFunctionDefinitions()
+	for _, function := range g.compiled.ImportedFunctions() {
+		if module, name, _ := function.Import(); module != wasi.ModuleName || given[name] == nil {
+			return fmt.Errorf("imports %s.%s, and a module gets only the functions of %s", module, name, wasi.ModuleName)
+		}
+	}
+	return nil
+}
+
+func (g *guest) checkExports(code []byte) error {
+	exports := g.compiled.ExportedFunctions()
+	process := exports[exportProcess]
+	g.kept = process != nil
+	for _, name := range []string{exportStart, exportInitialize} {
+		if f := exports[name]; f != nil && len(f.ParamTypes())+len(f.ResultTypes()) > 0 {
+			return fmt.Errorf("exports %s, which must take and return nothing", name)
+		}
+	}
+	memory := g.compiled.ExportedMemories()["memory"]
+	switch builtByGo := bytes.Contains(code[:min(len(code), 64)], []byte("go:buildid")); {
+	case !g.kept && exports[exportStart] == nil:
+		return fmt.Errorf("exports neither %s nor %s", exportStart, exportProcess)
+	case g.kept && (len(process.ParamTypes()) > 0 || !slices.Equal(process.ResultTypes(), []api.ValueType{api.ValueTypeI32})):
+		return fmt.Errorf("exports %s, which must take nothing and return an i32", exportProcess)
+	case g.kept && builtByGo && exports[exportInitialize] == nil:
+		return errors.New("must be built with -buildmode=c-shared")
+	case memory == nil:
+		return errors.New(`does not export its memory as "memory"`)
+	case option.Size(memory.Min())*pageSize > g.Memory:
+		return fmt.Errorf("needs %s to start, which is more than its memory of %s", option.Size(memory.Min())*pageSize, g.Memory)
+	}
+	return nil
+}
+
+// link tries the imports that checkImports cannot see: types, globals and tables.
+func (g *guest) link(ctx context.Context) error {
+	confine(uint64(g.Memory))
+	if err := g.instantiate(ctx, wazero.NewModuleConfig()); err != nil {
+		return fmt.Errorf("cannot be linked to %s, which is all that a module gets: %s", wasi.ModuleName, firstLine(err))
+	}
+	g.discard(ctx)
+	return nil
+}
+
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
+}
