@@ -1,11 +1,11 @@
-# Everything here needs only Go, apart from bench, which also needs micromamba.
+# Everything here needs only Go, apart from wasm-examples, and bench, which also needs micromamba.
 export CGO_ENABLED := 0
 
 BUF := go tool -modfile=tools/buf/go.mod buf
 LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 FUZZTIME ?= 30s
 
-.PHONY: build test demo bench generate lint fuzz s3server
+.PHONY: wasm-examples build test demo bench generate lint fuzz s3server
 
 build:
 	go build -o bin/ ./cmd/bucketline
@@ -13,6 +13,10 @@ build:
 # -count=1, since Go's test cache cannot see the binary that some tests run.
 test: build s3server
 	go test -count=1 ./...
+
+# Into bin/wasm. Two of them need cargo and zig; see wasm-examples/Makefile.
+wasm-examples:
+	$(MAKE) -C wasm-examples
 
 demo:
 	@go run ./cmd/demo

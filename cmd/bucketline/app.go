@@ -60,6 +60,7 @@ func (a *app) commands() *cobra.Command {
 		a.failuresCommand(), a.rejectsCommand(),
 		group("fingerprints", "Manage the record of delivered objects", a.clearFingerprintsCommand()),
 		group("plugin", "List plugins", a.pluginListCommand()),
+		group("wasm", "Write and try WebAssembly modules", a.wasmNewCommand(), a.wasmTestCommand()),
 	)
 	return root
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/bucketline/bucketline/host/spawn"
 )
 
 // A child runs a plugin's executable for go-plugin. Its own runner would share the
@@ -27,10 +29,10 @@ type child struct {
 // Start returns once the plugin has printed a sound handshake.
 func (c *child) Start(context.Context) error {
 	first := make(chan string, 1)
-	stdout, stderr := &lineWriter{}, &lineWriter{emit: c.output.print}
-	stdout.emit = func(line string) {
+	stdout, stderr := &spawn.Lines{}, &spawn.Lines{Emit: c.output.print}
+	stdout.Emit = func(line string) {
 		first <- line
-		stdout.emit = c.output.print
+		stdout.Emit = c.output.print
 	}
 	c.cmd.Stdout, c.cmd.Stderr = stdout, stderr
 	c.cmd.WaitDelay = time.Second // the plugin's own children may hold its pipes open
@@ -43,9 +45,9 @@ func (c *child) Start(context.Context) error {
 	}
 	go func() {
 		_ = c.cmd.Wait() // ProcessState tells how it ended
-		kill(c.cmd.Process)
-		stdout.flush()
-		stderr.flush()
+		spawn.Kill(c.cmd.Process)
+		stdout.Flush()
+		stderr.Flush()
 		close(first)
 		close(c.exited)
 	}()
@@ -68,7 +70,7 @@ func (c *child) stop() {
 	case <-c.exited:
 	default:
 		if c.cmd.Process != nil {
-			kill(c.cmd.Process)
+			spawn.Kill(c.cmd.Process)
 			<-c.exited
 		}
 	}
@@ -76,7 +78,7 @@ func (c *child) stop() {
 
 // postMortem says how a plugin that has exited did so.
 func (c *child) postMortem() string {
-	if words := c.output.lastWords(); words != "" {
+	if words := c.output.lastWords.String(); words != "" {
 		return fmt.Sprintf("%s; it last said %.200q", c.cmd.ProcessState, words)
 	}
 	return c.cmd.ProcessState.String()

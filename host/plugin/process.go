@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/status"
 
+	"github.com/bucketline/bucketline/host/spawn"
 	pluginv1 "github.com/bucketline/bucketline/proto/bucketline/plugin/v1"
 	"github.com/bucketline/bucketline/sdk/profile"
 )
@@ -53,9 +54,9 @@ func launch(ctx context.Context, command Command, output *output, patience time.
 	defer pluginEnd.Close()
 	cmd := exec.Command(command.Path, command.Args...)
 	cmd.Env = environment()
-	isolate(cmd)
-	inherit(cmd, pluginv1.EnvLifeline, pluginEnd)
-	inherit(cmd, pluginv1.EnvStdout, os.Stdout)
+	spawn.Isolate(cmd)
+	spawn.Inherit(cmd, pluginv1.EnvLifeline, pluginEnd)
+	spawn.Inherit(cmd, pluginv1.EnvStdout, os.Stdout)
 
 	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it hung for %s before its handshake was complete", patience))
 	defer cancel()
@@ -106,8 +107,8 @@ func clientConfig(output *output) *goplugin.ClientConfig {
 		SkipHostEnv:      true,
 		AutoMTLS:         runtime.GOOS == "windows", // there the socket is a loopback port, open to all
 		Logger:           hclog.NewNullLogger(),
-		SyncStdout:       &lineWriter{emit: output.print},
-		SyncStderr:       &lineWriter{emit: output.print},
+		SyncStdout:       &spawn.Lines{Emit: output.print},
+		SyncStderr:       &spawn.Lines{Emit: output.print},
 		GRPCDialOptions: []grpc.DialOption{
 			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(pluginv1.MaxReply)),
 			grpc.WithStaticStreamWindowSize(pluginv1.StreamWindow),

@@ -1,8 +1,0 @@
-//go:build unix && !linux
-
-package plugin
-
-import "syscall"
-
-// dieWithParent leaves it to the lifeline.
-func dieWithParent(*syscall.SysProcAttr) {}
