@@ -102,4 +102,8 @@ type Location struct {
 	Exact bool
 	// Version is the version that those options name.
 	Version string
+
+	// MaxSegment is the most bytes that a sink takes between two slashes of a key, or 0
+	// for any number. The host rejects an event that needs more.
+	MaxSegment int
 }

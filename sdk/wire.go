@@ -81,9 +81,12 @@ func targetFromWire(wire *pluginv1.Target) Target {
 }
 
 func (l Location) toWire() *pluginv1.Location {
-	return &pluginv1.Location{Url: l.URL, Server: l.Server, Name: l.Name, Exact: l.Exact, Version: l.Version}
+	return &pluginv1.Location{Url: l.URL, Server: l.Server, Name: l.Name, Exact: l.Exact, Version: l.Version, MaxSegment: int32(l.MaxSegment)}
 }
 
 func locationFromWire(wire *pluginv1.Location) Location {
-	return Location{URL: wire.GetUrl(), Server: wire.GetServer(), Name: wire.GetName(), Exact: wire.GetExact(), Version: wire.GetVersion()}
+	return Location{
+		URL: wire.GetUrl(), Server: wire.GetServer(), Name: wire.GetName(), Exact: wire.GetExact(), Version: wire.GetVersion(),
+		MaxSegment: int(wire.GetMaxSegment()),
+	}
 }

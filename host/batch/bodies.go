@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"sync"
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/bucketline/bucketline/host/encode"
@@ -43,8 +42,6 @@ type bodyCarrier struct {
 	// cores bounds the small bodies that are being encoded.
 	cores chan struct{}
 	puts  sync.WaitGroup
-	// written holds a hash of each literal key so far.
-	written map[xxh3.Uint128]struct{}
 }
 
 func newBodyCarrier(ctx context.Context, fail context.CancelCauseFunc, l *Layout, destination Destination, counters Counters, limits Limits) *bodyCarrier {
@@ -61,7 +58,6 @@ func newBodyCarrier(ctx context.Context, fail context.CancelCauseFunc, l *Layout
 		maxStreaming: int(slots / 2),
 		slots:        semaphore.NewWeighted(slots * slotSize),
 		cores:        make(chan struct{}, runtime.GOMAXPROCS(0)),
-		written:      map[xxh3.Uint128]struct{}{},
 	}
 }
 
@@ -170,7 +166,6 @@ func (c *bodyCarrier) drop(b *batch) {
 	c.spool.take(&b.queue)
 	if b.upload != nil {
 		delete(c.streaming, b)
-		delete(c.written, xxh3.HashString128(b.upload.body.object.Key))
 		b.upload.abort(errClosed)
 		c.slots.Release(slotSize)
 	}

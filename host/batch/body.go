@@ -2,7 +2,6 @@ package batch
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"math"
 	"mime"
@@ -10,14 +9,9 @@ import (
 	"path"
 	"strconv"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/bucketline/bucketline/host/encode"
 	"github.com/bucketline/bucketline/host/event"
 )
-
-// ErrKeyReused is in the [PutError] of a batch whose key an earlier batch has.
-var ErrKeyReused = errors.New("two batches have this key, and neither may replace the other; keep the GUID, put ${stat|_BATCH_NUMBER} in the name, or make batches larger")
 
 // A body is a batch on its way out: what it is to become, and its bytes so far.
 type body struct {
@@ -38,18 +32,11 @@ func (c *bodyCarrier) newBody(b *batch, size, weight int64) (_ *body, err error)
 	}
 	body := &body{batch: b, object: l.describe(b, &vars)}
 	if body.head, body.tail, err = l.frame.edges(&vars); err != nil {
-		return nil, body.blame(err)
+		return nil, &putFailure{batch: b, key: body.object.Key, err: err, unfit: true}
 	}
 	if size < math.MaxInt64 {
 		// Bytes that do not compress come out a little larger.
 		body.object.SizeLimit = size + size/256 + int64(len(body.head)+len(body.tail))
-	}
-	if l.Literal() {
-		hash := xxh3.HashString128(body.object.Key)
-		if _, taken := c.written[hash]; taken {
-			return nil, body.blame(ErrKeyReused)
-		}
-		c.written[hash] = struct{}{}
 	}
 	if err := c.slots.Acquire(c.ctx, weight); err != nil {
 		return nil, err
@@ -66,6 +53,7 @@ func (l *Layout) describe(b *batch, vars *event.Vars) Object {
 		ContentType:     l.format.ContentType,
 		ContentEncoding: l.format.ContentEncoding,
 		Values:          b.address.values(),
+		Sources:         b.sourceIndexes,
 	}
 	if l.sink.Binary && len(l.options.Preprocessors) == 0 {
 		object.ContentType = cmp.Or(mime.TypeByExtension(path.Ext(b.origin.Key)), object.ContentType)

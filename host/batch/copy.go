@@ -10,29 +10,30 @@ import (
 
 // Copy writes one object of a layout whose [Sink] is Binary. Its bytes come from fill,
 // and size is about how many there are, or 0 if that is unknown. If fill fails on its
-// own, Copy writes nothing, returns that error, and can be called again.
+// own or the key is unfit, Copy writes nothing, returns that error, and can be called again.
 func (w *Writer) Copy(origin *event.Origin, size int64, fill func(io.Writer) error) error {
 	if size <= smallBody {
 		size = math.MaxInt64 // Only a body that proves larger streams, and its size is then unknown.
 	}
 	w.pace(1)
-	var fillErr error
+	var ownErr error
 	err := w.do(func() error {
 		target := &copyTarget{carrier: w.carrier.(*bodyCarrier), batch: &batch{origin: origin, piece: 1}, size: size}
 		target.batch.noteSource(origin)
 		router := Router{layout: w.layout}
 		if err := router.locate(nil, origin); err != nil {
-			return &putFailure{batch: target.batch, key: origin.Key, err: err}
+			ownErr = &PutError{Key: origin.Key, Sources: []int{origin.Index}, Unfit: true, Err: err}
+			return nil
 		}
 		target.batch.address = router.address
 
-		if fillErr = fill(target); fillErr != nil || target.err != nil {
+		if ownErr = fill(target); ownErr != nil || target.err != nil {
 			target.carrier.drop(target.batch)
 			return target.err
 		}
 		return target.carrier.finish(target.batch)
 	})
-	return cmp.Or(err, fillErr)
+	return cmp.Or(err, ownErr)
 }
 
 type copyTarget struct {

@@ -25,6 +25,8 @@ type Sink struct {
 	Kind Kind
 	// Placeholders, such as "${app}", are filled from each event for the sink.
 	Placeholders []string
+	// MaxSegment is the most bytes between two slashes of a key, or 0 for any number.
+	MaxSegment int
 	// Binary says that the job copies whole objects and has no events.
 	Binary bool
 	// Job is the job's name. Each GUID carries a mark of it, so that [Layout.Owns]
@@ -60,6 +62,9 @@ type Object struct {
 	Metadata        map[string]string
 	// Values fill the sink's placeholders.
 	Values []string
+	// Sources gives the Origin.Index of each input that has events in the body. It
+	// may be called once the body has been read to its end.
+	Sources func() []int
 }
 
 // A Message is one event for an events sink.
@@ -89,7 +94,9 @@ type PutError struct {
 	Key string
 	// Sources holds the Origin.Index of each input that has events in the object.
 	Sources []int
-	Err     error
+	// Unfit says that the inputs give no valid name or frame, so the destination was not asked.
+	Unfit bool
+	Err   error
 }
 
 func (e *PutError) Error() string { return e.Err.Error() }

@@ -28,7 +28,7 @@ func (l *Layout) newFrame() (frame, error) {
 	o := l.options
 	f := frame{header: o.Batch.Header, footer: o.Batch.Footer}
 	switch {
-	case l.sink.Kind == Events || l.deletes() || l.chain.Base64():
+	case l.sink.Kind == Events || l.Deletes() || l.chain.Base64():
 	case o.Batch.WrapAsJSON:
 		f.before, f.array = ",", true
 		f.finalNewline = l.sink.Kind == Stream && o.Framing == framingNewline

@@ -144,8 +144,21 @@ func (k *keyTemplate) checkDraft(draft []byte) error {
 		return errFolder
 	case len(draft)+k.growth > maxKeySize:
 		return errTooLong
+	case k.maxSegment > 0 && !k.deletes && len(draft)+k.growth > k.maxSegment && longestSegment(draft) > k.maxSegment:
+		return fmt.Errorf("this output takes at most %d bytes between two slashes of a key", k.maxSegment)
 	}
 	return checkSegments(draft)
+}
+
+// widest fills a draft's marks with as many bytes as they can come to.
+var widest = strings.NewReplacer(
+	guidMark, strings.Repeat("0", guidSize), batchMark, strings.Repeat("0", numberSize), schemaMark, strings.Repeat("0", numberSize))
+
+func longestSegment(draft []byte) (longest int) {
+	for segment := range strings.SplitSeq(widest.Replace(string(draft)), "/") {
+		longest = max(longest, len(segment))
+	}
+	return longest
 }
 
 // checkSegments takes a backslash for a separator too, as Windows does.

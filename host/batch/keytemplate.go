@@ -22,6 +22,8 @@ type keyTemplate struct {
 	guids   guids
 	// growth is the most bytes by which a key is longer than its draft.
 	growth int
+	// maxSegment is the sink's, or 0.
+	maxSegment int
 	// These say which numbers the keys hold.
 	usesBatch, usesSchema bool
 	// shape matches each key that the template can give.
@@ -67,8 +69,8 @@ func (l *Layout) newKeyTemplate() (keyTemplate, error) {
 	o := l.options
 	// A binary copy keeps its source's key, unless the job speaks of names or GUIDs.
 	keepsName := l.sink.Binary && o.ObjectName == nil
-	unique := !o.DisableGUID && !l.deletes() && (!keepsName || o.GUIDPrefix != "/" || o.GUIDSuffix != nil)
-	b := keyBuilder{layout: l, keyTemplate: keyTemplate{unique: unique, deletes: l.deletes(), guids: newGUIDs(l.sink.Job)}}
+	unique := !o.DisableGUID && !l.Deletes() && (!keepsName || o.GUIDPrefix != "/" || o.GUIDSuffix != nil)
+	b := keyBuilder{layout: l, keyTemplate: keyTemplate{unique: unique, deletes: l.Deletes(), guids: newGUIDs(l.sink.Job), maxSegment: l.sink.MaxSegment}}
 
 	b.addTemplate("global-prefix", o.GlobalPrefix)
 	if keepsName {

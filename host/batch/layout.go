@@ -135,7 +135,7 @@ func (l *Layout) newCuts() cuts {
 		c.timeout = requestTimeout
 	}
 	switch {
-	case l.deletes():
+	case l.Deletes():
 		c.events = min(c.events, deletesAtOnce)
 	case l.sink.Kind == Events:
 		c.size = requestSize
@@ -149,12 +149,13 @@ func (l *Layout) newCuts() cuts {
 	return c
 }
 
-func (l *Layout) deletes() bool { return l.options.Mode == modeDelete }
+// Deletes reports whether the output deletes objects in place of writing them.
+func (l *Layout) Deletes() bool { return l.options.Mode == modeDelete }
 
 // Literal reports whether the output writes keys that have no GUID.
 func (l *Layout) Literal() bool { return l.writesObjects() && !l.key.unique }
 
-func (l *Layout) writesObjects() bool { return l.sink.Kind == Objects && !l.deletes() }
+func (l *Layout) writesObjects() bool { return l.sink.Kind == Objects && !l.Deletes() }
 
 // Document reports whether the events of two inputs never share a body.
 func (l *Layout) Document() bool {

@@ -147,7 +147,7 @@ func (l *Layout) timeOf(e *event.Event, origin *event.Origin) (time.Time, error)
 func (r *Router) appendPayload(data []byte, e *event.Event) ([]byte, error) {
 	l := r.layout
 	switch {
-	case l.deletes():
+	case l.Deletes():
 		return data, nil
 	case l.payload == nil:
 		return e.AppendJSON(data), nil

@@ -68,7 +68,7 @@ func (l *Layout) NewWriter(ctx context.Context, destination Destination, counter
 	w := &Writer{layout: l, open: map[string]*batch{}, maxOpen: max(10_000, int(limits.Memory>>11))}
 	w.ctx, w.fail = context.WithCancelCause(ctx)
 	switch {
-	case l.deletes():
+	case l.Deletes():
 		w.carrier = &deleter{ctx: w.ctx, destination: destination}
 	case l.sink.Kind == Events:
 		w.carrier = &sender{ctx: w.ctx, destination: destination}
@@ -202,7 +202,7 @@ func (w *Writer) add(events span) error {
 func (w *Writer) batchFor(events span, piece int) (*batch, error) {
 	l := w.layout
 	w.id = w.id[:0]
-	if l.sink.Kind != Events && !l.deletes() { // Those take all addresses in one batch.
+	if l.sink.Kind != Events && !l.Deletes() { // Those take all addresses in one batch.
 		w.id = append(w.id, events.address...)
 	}
 	addressSize := len(w.id)
@@ -216,7 +216,7 @@ func (w *Writer) batchFor(events span, piece int) (*batch, error) {
 	if len(w.open) == w.maxOpen {
 		oldest := w.oldest()
 		if l.options.Batch.DocumentMarker {
-			return nil, &putFailure{batch: oldest, err: fmt.Errorf("use-document-marker cannot follow more than %d names in one input", w.maxOpen)}
+			return nil, &putFailure{batch: oldest, err: fmt.Errorf("use-document-marker cannot follow more than %d names in one input", w.maxOpen), unfit: true}
 		}
 		if err := w.finish(oldest); err != nil {
 			return nil, err
@@ -287,21 +287,25 @@ func (b *batch) noteSource(origin *event.Origin) {
 	}
 }
 
+func (b *batch) sourceIndexes() (indexes []int) {
+	for i := range b.sources.BitLen() {
+		if b.sources.Bit(i) == 1 {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
+}
+
 // A putFailure becomes a [PutError] under the writer's lock, when its batch is still.
 type putFailure struct {
 	batch *batch
 	key   string
 	err   error
+	unfit bool
 }
 
 func (f *putFailure) Error() string { return f.err.Error() }
 
 func (f *putFailure) report() *PutError {
-	report := &PutError{Key: f.key, Err: f.err}
-	for i := range f.batch.sources.BitLen() {
-		if f.batch.sources.Bit(i) == 1 {
-			report.Sources = append(report.Sources, i)
-		}
-	}
-	return report
+	return &PutError{Key: f.key, Sources: f.batch.sourceIndexes(), Unfit: f.unfit, Err: f.err}
 }

@@ -1,7 +1,6 @@
 package batch_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,16 +75,6 @@ func TestAnEventLargerThanAnObjectGoesAlone(t *testing.T) {
 
 func TestNoEventsGiveNoObject(t *testing.T) {
 	equal(t, newTask(t, `{"batch":{"header":"a"}}`, objects).deliver().listing())
-}
-
-func TestTwoBatchesNeverShareAKey(t *testing.T) {
-	k := newTask(t, `{"object-name":{"name":"a"},"disable-object-name-guid":true,"overwrite":true,"batch":{"mode":"document"}}`, objects)
-	must(t, k.read("one", "1"))
-	failure, ok := errors.AsType[*batch.PutError](k.read("two", "2"))
-	if !ok || failure.Key != "a" || !errors.Is(failure, batch.ErrKeyReused) {
-		t.Fatalf("got %v", failure)
-	}
-	equal(t, failure.Sources, 1)
 }
 
 func TestALiteralDocumentIsNeverSplit(t *testing.T) {

@@ -50,6 +50,26 @@ func (b *Bus) Bucket(ctx context.Context, name, description string) (*Bucket, er
 	return bucket, nil
 }
 
+// persist also repeats a request as soon as its connection breaks, and waits for a
+// server that denies having the bucket, as one does while it shuts down.
+func (b *Bucket) persist(ctx context.Context, request func(context.Context) error) error {
+	return persist(ctx, func(ctx context.Context) error {
+		linked, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(b.bus.link.Load(), cancel)()
+		err := request(linked)
+		if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+			return nats.ErrDisconnected
+		}
+		for _, denial := range []error{jetstream.ErrStreamNotFound, jetstream.ErrJetStreamNotEnabled, jetstream.ErrJetStreamNotEnabledForAccount} {
+			if errors.Is(err, denial) {
+				return fmt.Errorf("%w: %s: %s", errLagging, b.name, err.Error())
+			}
+		}
+		return err
+	})
+}
+
 func (b *Bucket) subject(key string) string { return "$KV." + b.name + "." + key }
 
 // Get reads a key's value and revision from the leader. Any replica may answer the
@@ -66,7 +86,7 @@ func (b *Bucket) Get(ctx context.Context, key string) (value []byte, revision ui
 			Data     []byte `json:"data"`
 		} `json:"message"`
 	}
-	err = persist(ctx, func(ctx context.Context) error {
+	err = b.persist(ctx, func(ctx context.Context) error {
 		message, err := b.bus.Conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET.KV_"+b.name, query)
 		if err != nil {
 			return err
@@ -86,7 +106,7 @@ func (b *Bucket) Get(ctx context.Context, key string) (value []byte, revision ui
 
 // Put writes a value that no one else writes under that key.
 func (b *Bucket) Put(ctx context.Context, key string, value []byte) error {
-	return persist(ctx, func(ctx context.Context) error {
+	return b.persist(ctx, func(ctx context.Context) error {
 		_, err := b.bus.JetStream.Publish(ctx, b.subject(key), value)
 		return err
 	})
@@ -98,7 +118,7 @@ func (b *Bucket) Put(ctx context.Context, key string, value []byte) error {
 // other than ErrConflict, nobody knows.
 func (b *Bucket) Swap(ctx context.Context, key string, value []byte, last uint64) (revision uint64, err error) {
 	unanswered := false
-	err = persist(ctx, func(requestCtx context.Context) error {
+	err = b.persist(ctx, func(requestCtx context.Context) error {
 		ack, err := b.bus.JetStream.PublishMsg(requestCtx, &nats.Msg{Subject: b.subject(key), Data: value},
 			jetstream.WithExpectLastSequencePerSubject(last), jetstream.WithRetryAttempts(0))
 		if err == nil {
@@ -138,14 +158,14 @@ func wrongRevision(err error) bool {
 // Purge removes the keys that match a pattern with NATS wildcards. If before is not
 // 0, it spares those written at that revision or later.
 func (b *Bucket) Purge(ctx context.Context, pattern string, before uint64) error {
-	return persist(ctx, func(ctx context.Context) error {
+	return b.persist(ctx, func(ctx context.Context) error {
 		return b.stream.Purge(ctx, jetstream.WithPurgeSubject(b.subject(pattern)), jetstream.WithPurgeSequence(before))
 	})
 }
 
 // Keys lists the keys that match a pattern with NATS wildcards.
 func (b *Bucket) Keys(ctx context.Context, pattern string) (keys []string, err error) {
-	err = persist(ctx, func(ctx context.Context) error {
+	err = b.persist(ctx, func(ctx context.Context) error {
 		// A handle of its own, since Info writes to the one that it is called on.
 		stream, err := b.bus.JetStream.Stream(ctx, "KV_"+b.name)
 		if err != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -35,11 +37,26 @@ type Bus struct {
 	JetStream jetstream.JetStream
 	replicas  int
 	embedded  *embedded
+	// link ends with the present connection, whose requests will then get no reply.
+	link atomic.Pointer[link]
+}
+
+type link struct {
+	context.Context
+	cut context.CancelFunc
+}
+
+func (b *Bus) relink() {
+	ctx, cut := context.WithCancel(context.Background())
+	if last := b.link.Swap(&link{ctx, cut}); last != nil {
+		last.cut()
+	}
 }
 
 // Open connects.
 func Open(options Options, log *slog.Logger) (*Bus, error) {
 	b := &Bus{replicas: options.Replicas}
+	b.relink()
 	connect, err := options.security()
 	if err != nil {
 		return nil, err
@@ -55,6 +72,7 @@ func Open(options Options, log *slog.Logger) (*Bus, error) {
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(100*time.Millisecond),
 		nats.IgnoreAuthErrorAbort(),
+		nats.DisconnectErrHandler(func(*nats.Conn, error) { b.relink() }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS: " + err.Error()) }),
 	)
 	if b.Conn, err = nats.Connect(options.URL, connect...); err != nil {
@@ -135,14 +153,21 @@ func persist(ctx context.Context, request func(context.Context) error) error {
 	}
 }
 
-// clusterUnavailable is JetStream's error code for "temporarily unavailable".
-const clusterUnavailable jetstream.ErrorCode = 10008
+// passingCodes are JetStream's errors in an election, a shutdown or a rush.
+var passingCodes = []jetstream.ErrorCode{
+	10008, // temporarily unavailable
+	10009, // not the leader
+	10077, // the store is closed
+	10118, // the stream is offline
+	10163, // a new leader cannot check revisions yet
+	10167, // too many requests
+}
 
 var errLagging = errors.New("the server that answered is behind")
 
 func away(err error) bool {
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
-		return api.ErrorCode == clusterUnavailable
+		return slices.Contains(passingCodes, api.ErrorCode)
 	}
 	for _, sign := range []error{
 		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, nats.ErrReconnectBufExceeded,

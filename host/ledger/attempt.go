@@ -47,6 +47,9 @@ type Attempt struct {
 	Task
 
 	writing sync.Mutex
+	// unsure is the error of a write that may have landed. The attempt writes nothing after it.
+	unsure error
+
 	queue   sync.Mutex
 	intents []Staged
 }
@@ -54,21 +57,32 @@ type Attempt struct {
 func (a *Attempt) change(ctx context.Context, edit func(*entry) error) error {
 	a.writing.Lock()
 	defer a.writing.Unlock()
-	e := a.record.Value
-	err := edit(&e)
-	if err == nil {
-		// A write that is cut short would leave the attempt unsure of its own revision.
-		err = a.record.Swap(context.WithoutCancel(ctx), e)
+	if a.unsure != nil {
+		return a.unsure
 	}
-	switch {
+	e := a.record.Value
+	switch err := edit(&e); {
 	case errors.Is(err, bus.Unchanged):
+		return nil
+	case errors.Is(err, bus.ErrMissing): // the task's lists went with it
+		return ErrReplaced
+	case err != nil:
+		return err
+	}
+	// A write that is cut short would leave the attempt unsure of its own revision.
+	ctx = context.WithoutCancel(ctx)
+	switch err := a.record.Swap(ctx, e); {
+	case errors.Is(err, bus.ErrMaybeLanded) && e.State == Done:
+		a.record.Value = e // Either it landed, or a successor has only this left to do.
 		return nil
 	case errors.Is(err, bus.ErrMaybeLanded) && e.State == Committed:
 		return a.whoCommitted(ctx, e.Attempt)
-	case errors.Is(err, bus.ErrConflict), errors.Is(err, bus.ErrMissing):
+	case errors.Is(err, bus.ErrConflict):
 		return ErrReplaced
+	default:
+		a.unsure = err
+		return err
 	}
-	return err
 }
 
 // whoCommitted settles a commit whose reply was lost before the task changed hands.
@@ -79,6 +93,9 @@ func (a *Attempt) whoCommitted(ctx context.Context, attempt int) error {
 	}
 	return ErrReplaced
 }
+
+// Number is 1 for the first attempt at a task.
+func (a *Attempt) Number() int { return a.record.Value.Attempt }
 
 // Deaths counts the workers that died before committing the task.
 func (a *Attempt) Deaths() int { return a.record.Value.Deaths }
@@ -127,21 +144,36 @@ func (a *Attempt) Intend(ctx context.Context, sink Sink, staged Staged) error {
 	})
 }
 
-// Discarded records that nothing is staged any more. It comes before an attempt's first Intend.
-func (a *Attempt) Discarded(ctx context.Context) error {
-	a.intents = nil
-	return a.change(ctx, func(e *entry) error {
+// Intended lists what is on record since the last call to Discarded, without asking NATS.
+func (a *Attempt) Intended() []Staged {
+	a.queue.Lock()
+	defer a.queue.Unlock()
+	return slices.Clone(a.intents)
+}
+
+// Discarded records that nothing is staged any more, but for what is left. It comes
+// before an attempt's first Intend.
+func (a *Attempt) Discarded(ctx context.Context, left ...Staged) error {
+	a.intents = left
+	return a.change(ctx, func(e *entry) (err error) {
 		if len(e.Sinks) == 0 {
 			return bus.Unchanged
 		}
-		e.Staged, e.Sinks, e.Intended = list[Staged]{}, nil, 0
-		return nil
+		e.Sinks = slices.DeleteFunc(slices.Clone(e.Sinks), func(sink Sink) bool {
+			return !slices.ContainsFunc(left, func(s Staged) bool { return s.Sink == sink.Name })
+		})
+		e.Intended = len(left)
+		e.Staged, err = list[Staged]{}.with(ctx, a.ledger, a.ID, left...)
+		return err
 	})
 }
 
 // Exclude records objects that the task goes on without.
 func (a *Attempt) Exclude(ctx context.Context, failures ...Failure) error {
 	return a.change(ctx, func(e *entry) (err error) {
+		if len(failures) == 0 {
+			return bus.Unchanged
+		}
 		e.SetAside, err = e.SetAside.with(ctx, a.ledger, a.ID, failures...)
 		return err
 	})

@@ -27,7 +27,7 @@ const (
 	Changed Kind = "changed"
 	// Postponed met a passing fault that outlasted the retries.
 	Postponed Kind = "postponed"
-	// Released was planned for an input that the job no longer has.
+	// Released was not read: the run was stopped first, or the job no longer has its input.
 	Released Kind = "released"
 )
 

@@ -145,11 +145,15 @@ func (o *OpenJob) output(output job.Output, sink *plugin.Instance, binary bool) 
 	}
 	layout, err := batch.New(output.Batch, batch.Sink{
 		Kind: batchKinds[sink.Description.Sink.Kind], Placeholders: sink.Placeholders, Binary: binary, Job: o.Name,
+		MaxSegment: sink.Location.MaxSegment,
 	})
 	if err != nil {
 		return nil, err
 	}
 	o.adopt(layout.Modules())
+	if layout.Deletes() && !sink.Description.Sink.Deletes {
+		return nil, option.Errorf("mode", "mode: delete does not apply: the %s output cannot delete", output.Plugin)
+	}
 	policy := o.policy(output.Write.Retry, output.Path)
 	policy.Denied = true
 	return &worker.Output{

@@ -87,7 +87,7 @@ func (r *Run) Summary() Summary {
 func (r *Run) Do(ctx context.Context) Summary {
 	planning, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	working, abandon := context.WithCancel(context.WithoutCancel(ctx))
+	working, abandon := context.WithCancel(worker.FlushWhen(context.WithoutCancel(ctx), ctx))
 	defer abandon()
 	defer context.AfterFunc(planning, func() { time.AfterFunc(grace, abandon) })()
 

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/event"
@@ -14,9 +14,6 @@ import (
 	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/sdk"
 )
-
-// cleanUpTime is how long a sink has to undo a write that was cut off.
-const cleanUpTime = 3 * time.Second
 
 // A destination takes one output's bodies to its sink, for one pass. It implements batch.Destination.
 type destination struct {
@@ -36,70 +33,54 @@ func (d destination) Put(ctx context.Context, object batch.Object, body io.Reade
 		_, err := io.Copy(io.Discard, body)
 		return err
 	}
-	target := targetOf(object)
-	if location := d.output.Sink.Location; !target.Unique && target.Key != "" {
-		if err := d.attempt.ClaimKey(ctx, location.Server+" "+location.URL, target.Key); err != nil {
+	err := d.claimKey(ctx, object)
+	if err == nil {
+		err = d.store(ctx, object, body)
+	}
+	if refusal(err) {
+		// Only a body's end shows whose events it holds.
+		if _, err := io.Copy(io.Discard, body); err != nil {
 			return err
 		}
 	}
-	keep, err := d.intend(ctx, target)
-	if err != nil {
+	return d.blameSources(object, err)
+}
+
+func refusal(err error) bool { return errors.Is(err, sdk.ErrExists) || errors.Is(err, sdk.ErrData) }
+
+// blameSources sets aside the objects whose events are in a body that the sink will never take.
+func (d destination) blameSources(object batch.Object, err error) error {
+	if !refusal(err) {
 		return err
 	}
-	receipt, err := d.upload(ctx, target, body)
-	if err != nil {
-		return &stageFault{output: d.output, err: err}
-	}
-	keep(receipt)
-	d.count(ledger.Counts{Outputs: 1})
+	d.block(object.Sources(), err)
 	return nil
 }
 
-// intend puts a write on record before it starts, and returns where its receipt goes.
-func (d destination) intend(ctx context.Context, target sdk.Target) (keep func(sdk.Receipt), err error) {
-	if !d.output.stages() {
-		return func(sdk.Receipt) {}, nil
+// A literalKey is a key without a GUID, in one store.
+type literalKey struct{ place, key string }
+
+// claimKey keeps two batches from replacing each other, in this task or in two.
+func (d destination) claimKey(ctx context.Context, object batch.Object) error {
+	if object.Unique || object.Key == "" {
+		return nil
 	}
-	staged := ledger.Staged{Sink: d.output.Record.Name, Key: target.Key, WriteID: target.WriteID, Unique: target.Unique, Overwrite: target.Overwrite}
-	if err := d.attempt.Intend(ctx, d.output.Record, staged); err != nil {
-		return nil, err
-	}
+	location := d.output.Sink.Location
+	literal := literalKey{place: location.Server, key: location.URL + object.Key}
 	d.mu.Lock()
-	defer d.mu.Unlock()
-	index := len(d.staged)
-	d.staged = append(d.staged, staged)
-	return func(receipt sdk.Receipt) {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		d.staged[index].Receipt = receipt
-	}, nil
-}
-
-// upload lets the call outlive ctx a little. The body fails at once, and the sink
-// cleans up after that better than after a cancelled call.
-func (d destination) upload(ctx context.Context, target sdk.Target, body io.Reader) (sdk.Receipt, error) {
-	callCtx, dog := d.output.Policy.Watch(context.WithoutCancel(ctx))
-	defer dog.Close()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(cleanUpTime, dog.Close) })()
-	receipt, err := d.output.Sink.Stage(callCtx, target, watchedBody{body: body, dog: dog})
-	return receipt, dog.Explain(err)
-}
-
-// A watchedBody stops the watchdog while the sink waits for the host.
-type watchedBody struct {
-	body io.Reader
-	dog  *retry.Watchdog
-}
-
-func (b watchedBody) Read(p []byte) (int, error) {
-	b.dog.Pause()
-	defer b.dog.Resume()
-	return b.body.Read(p)
+	taken := d.literal[literal]
+	d.literal[literal] = true
+	d.mu.Unlock()
+	if taken {
+		return sdk.ErrExists.Errorf("two batches have the key %q, and neither may replace the other; "+
+			"keep the GUID, put ${stat|_BATCH_NUMBER} in the name, or make batches larger", object.Key)
+	}
+	return d.attempt.ClaimKey(ctx, literal.place, literal.key)
 }
 
 func (d destination) Post(ctx context.Context, object batch.Object, body []byte) error {
 	target := targetOf(object)
-	return d.deliver(ctx, func(ctx context.Context) error { return d.output.Sink.Write(ctx, target, bytes.NewReader(body)) })
+	return d.blameSources(object, d.deliver(ctx, func(ctx context.Context) error { return d.output.Sink.Write(ctx, target, bytes.NewReader(body)) }))
 }
 
 func (d destination) Delete(ctx context.Context, keys []string) error {

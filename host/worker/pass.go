@@ -10,7 +10,6 @@ import (
 
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/ledger"
-	"github.com/bucketline/bucketline/sdk"
 )
 
 // A pass takes a task's objects through the job once, and stages what comes out.
@@ -29,17 +28,24 @@ type pass struct {
 	bytesRead atomic.Int64
 	// spoiled says that the outputs hold part of an object that is set aside.
 	spoiled atomic.Bool
+	// refused says that an output would not take a body. The pass goes on, to find all such bodies at once.
+	refused atomic.Bool
 
 	mu       sync.Mutex
 	counts   ledger.Counts
-	staged   []ledger.Staged
 	setAside map[int]ledger.Failure
 	// suspects are set aside for sharing a body that an output's module failed on.
 	suspects map[int]bool
+	staged   []ledger.Staged
+	// literal holds the keys without a GUID so far.
+	literal map[literalKey]bool
 }
 
 func (w *Worker) newPass(attempt *ledger.Attempt, objects []ledger.Object) *pass {
-	return &pass{Worker: w, attempt: attempt, objects: objects, setAside: map[int]ledger.Failure{}, numbers: &numbers{ledger: w.ledger}}
+	return &pass{
+		Worker: w, attempt: attempt, objects: objects, numbers: &numbers{ledger: w.ledger},
+		setAside: map[int]ledger.Failure{}, literal: map[literalKey]bool{},
+	}
 }
 
 func (p *pass) run(ctx context.Context) error {
@@ -65,20 +71,23 @@ func (p *pass) run(ctx context.Context) error {
 	if p.blameModule(err) {
 		return nil
 	}
-	return p.blameSources(err)
+	if put, ok := errors.AsType[*batch.PutError](err); ok && put.Unfit {
+		p.block(put.Sources, put.Err)
+		p.spoiled.Store(true)
+		return nil
+	}
+	return err
 }
 
-// blameSources sets aside the objects whose output the sink will not take.
-func (p *pass) blameSources(err error) error {
-	put, ok := errors.AsType[*batch.PutError](err)
-	if !ok || len(put.Sources) == 0 || !errors.Is(err, sdk.ErrExists) && !errors.Is(err, sdk.ErrData) {
-		return err
+// whole reports whether what the pass has staged may be committed.
+func (p *pass) whole() bool { return !p.spoiled.Load() && !(p.refused.Load() && p.stages()) }
+
+// block sets aside the objects whose output cannot be written.
+func (p *pass) block(indexes []int, why error) {
+	for _, index := range indexes {
+		p.fail(index, ledger.Blocked, why.Error())
 	}
-	for _, source := range put.Sources {
-		p.fail(source, ledger.Blocked, put.Err.Error())
-	}
-	p.spoiled.Store(true)
-	return nil
+	p.refused.Store(true)
 }
 
 // fail sets an object aside. The first reason counts.
@@ -93,7 +102,7 @@ func (p *pass) fail(index int, kind ledger.Kind, reason string) {
 // spoil notes that events of a failed object have gone to the outputs. Those that
 // cannot stage have them for good, so only one that can makes another pass worthwhile.
 func (p *pass) spoil() {
-	if slices.ContainsFunc(p.sinks(), (*Output).stages) {
+	if p.stages() {
 		p.spoiled.Store(true)
 	}
 }

@@ -49,10 +49,22 @@ type Output struct {
 
 func (o *Output) stages() bool { return o.Sink.Description.Sink.Kind == sdk.KindStaged }
 
+func (p *Pipeline) stages() bool { return slices.ContainsFunc(p.sinks(), (*Output).stages) }
+
 // sinks lists the outputs, and after them the dead letter.
 func (p *Pipeline) sinks() []*Output {
 	if p.DeadLetter == nil {
 		return p.Outputs
 	}
 	return append(slices.Clip(p.Outputs), p.DeadLetter)
+}
+
+// current gives the output that a task has on record, or nil if the job no longer has it.
+func (p *Pipeline) current(sink ledger.Sink) *Output {
+	for _, output := range p.sinks() {
+		if output.Record.Name == sink.Name && output.Record.URL == sink.URL {
+			return output
+		}
+	}
+	return nil
 }

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +30,7 @@ func (w *Worker) publish(ctx context.Context, attempt *ledger.Attempt) (inDoubt 
 		err := output.call(ctx, s, output.Sink.Publish)
 		if errors.Is(err, sdk.ErrGone) || errors.Is(err, sdk.ErrExists) || errors.Is(err, sdk.ErrData) || w.abandoned(output, err) {
 			once.Do(func() { lost = fmt.Errorf("%s%s could not be published: %w", output.Record.URL, s.Key, err) })
-			return w.discard(ctx, output, s)
+			return w.discardOrWarn(ctx, output, s)
 		}
 		return err
 	})
@@ -47,65 +46,16 @@ func (w *Worker) abandoned(output *Output, err error) bool {
 	return errors.Is(err, sdk.ErrConfig) && !slices.Contains(w.sinks(), output)
 }
 
-// discardLeftovers drops what earlier attempts may have staged.
-func (w *Worker) discardLeftovers(ctx context.Context, attempt *ledger.Attempt) error {
-	staged, sinks, err := attempt.Staged(ctx)
-	if err == nil {
-		err = w.settle(ctx, staged, sinks, w.discard)
-	}
-	if err != nil {
-		return err
-	}
-	return attempt.Discarded(ctx)
-}
-
-// drop discards what a pass has staged, and returns why it was dropped. What it
-// cannot discard stays on record for the next attempt.
-func (w *Worker) drop(ctx context.Context, p *pass, why error) error {
-	ctx = context.WithoutCancel(ctx)
-	staged := p.staged
-	if err := p.attempt.Confirm(ctx); err != nil {
-		// Without a receipt, a literal key's uploads cannot be told from a successor's.
-		staged = slices.DeleteFunc(staged, func(s ledger.Staged) bool { return !s.Unique && len(s.Receipt) == 0 })
-		why = err
-	}
-	var sinks []ledger.Sink
-	for _, output := range w.sinks() {
-		sinks = append(sinks, output.Record)
-	}
-	if err := w.settle(ctx, staged, sinks, w.discard); err != nil {
-		return err
-	}
-	if errors.Is(why, ledger.ErrReplaced) {
-		return why
-	}
-	return cmp.Or(p.attempt.Discarded(ctx), why)
-}
-
-func (w *Worker) discard(ctx context.Context, output *Output, s ledger.Staged) error {
-	once := *output
-	once.Policy.Denied = false
-	err := once.call(ctx, s, output.Sink.Discard)
-	// What is staged is invisible, so a store that will not let it go must not stop the job.
-	if err != nil && !sdk.Passing(err) {
-		w.log.Debug("cannot discard a staged object", "object", output.Record.URL+s.Key, "error", err)
-		return nil
-	}
-	return err
-}
-
 // settle calls step for each staged object, with the output that staged it.
 func (w *Worker) settle(ctx context.Context, staged []ledger.Staged, sinks []ledger.Sink, step func(context.Context, *Output, ledger.Staged) error) error {
 	outputs := map[string]*Output{}
 	for _, sink := range sinks {
-		current := slices.IndexFunc(w.sinks(), func(o *Output) bool { return o.Record.Name == sink.Name && o.Record.URL == sink.URL })
-		if current >= 0 {
-			outputs[sink.Name] = w.sinks()[current]
+		if outputs[sink.Name] = w.current(sink); outputs[sink.Name] != nil {
 			continue
 		}
 		former, err := w.Reopen(ctx, sink)
 		if err != nil {
-			return fmt.Errorf("an open task needs the job's earlier output %s: %w", sink.URL, err)
+			return sdk.ErrConfig.Errorf("an open task needs the job's earlier output %s: %w", sink.URL, err)
 		}
 		defer former.Close()
 		outputs[sink.Name] = &Output{Record: sink, Sink: former, Policy: w.Outputs[0].Policy}
@@ -121,6 +71,9 @@ func (w *Worker) settle(ctx context.Context, staged []ledger.Staged, sinks []led
 
 // call makes a call about a staged object, with retries.
 func (o *Output) call(ctx context.Context, s ledger.Staged, call func(context.Context, sdk.Target, sdk.Receipt) error) error {
-	target := sdk.Target{Key: s.Key, WriteID: s.WriteID, Unique: s.Unique, Overwrite: s.Overwrite}
-	return o.Policy.Do(ctx, func(ctx context.Context, _ *retry.Watchdog) error { return call(ctx, target, s.Receipt) })
+	return o.Policy.Do(ctx, func(ctx context.Context, _ *retry.Watchdog) error { return call(ctx, targetOfStaged(s), s.Receipt) })
+}
+
+func targetOfStaged(s ledger.Staged) sdk.Target {
+	return sdk.Target{Key: s.Key, WriteID: s.WriteID, Unique: s.Unique, Overwrite: s.Overwrite}
 }

@@ -13,30 +13,40 @@ import (
 	"github.com/bucketline/bucketline/sdk"
 )
 
-// When outageSigns of a task's objects run out of retries, the trouble is the store's and the task stops.
-const outageSigns = 3
+const (
+	// When outageSigns objects in a row run out of retries, the trouble is the store's and the task stops.
+	outageSigns = 3
+	// After outagesBelieved attempts the trouble may be those objects' after all, and the next goes on without them.
+	outagesBelieved = 2
+)
+
+// An outage is an input that gives no object.
+type outage struct{ error }
 
 // eachObject calls read with each object in turn, and sets aside those that fail.
 // Read says whether it has passed any of the object on.
 func (p *pass) eachObject(ctx context.Context, read func(*event.Origin, io.Reader) (begun bool, err error)) error {
 	postponed := 0
-	for index, f := range p.prefetch(ctx, p.objects) {
+	for index, f := range p.untilFlush(ctx) {
 		begun, err := false, f.err
 		if err == nil {
 			begun, err = read(p.origin(index, f.facts), &meter{reader: f.body, pass: p})
 		}
 		if err == nil {
+			postponed = 0
 			continue
 		}
 		kind, ownFault := kindOf(err)
-		if kind == ledger.Postponed {
-			postponed++
-		}
-		if !ownFault || postponed == outageSigns || ctx.Err() != nil {
+		if !ownFault || ctx.Err() != nil {
 			return err
 		}
 		if p.fail(index, kind, err.Error()); begun {
 			p.spoil()
+		}
+		if kind == ledger.Postponed {
+			if postponed++; postponed == outageSigns {
+				return outage{err}
+			}
 		}
 	}
 	return context.Cause(ctx)
@@ -46,6 +56,9 @@ func (p *pass) eachObject(ctx context.Context, read func(*event.Origin, io.Reade
 func kindOf(err error) (kind ledger.Kind, ownFault bool) {
 	if _, broken := errors.AsType[*decode.Error](err); broken {
 		return ledger.Broken, true
+	}
+	if put, ok := errors.AsType[*batch.PutError](err); ok {
+		return ledger.Blocked, put.Unfit
 	}
 	switch _, unread := errors.AsType[readFailure](err); {
 	case !unread:

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -29,12 +30,13 @@ func (w *Worker) stage(ctx context.Context, attempt *ledger.Attempt) (*pass, err
 		}
 		p := w.newPass(attempt, objects)
 		err = p.run(ctx)
-		if err == nil && !p.spoiled.Load() {
-			return p, nil
+		if err == nil && p.whole() {
+			if err = p.discardStrays(ctx); err == nil {
+				return p, nil
+			}
 		}
 		w.inHand.Add(-p.bytesRead.Load())
 
-		err = w.drop(ctx, p, err)
 		if err == nil {
 			err = p.acquit(ctx)
 		}
@@ -45,17 +47,18 @@ func (w *Worker) stage(ctx context.Context, attempt *ledger.Attempt) (*pass, err
 			faults++
 			err = w.Input.Policy.Wait(ctx, faults, err)
 		}
-		if err == nil {
-			err = attempt.Exclude(ctx, p.failures()...)
+		_, down := errors.AsType[outage](err)
+		if err == nil || down && attempt.Number() > outagesBelieved {
+			err = cmp.Or(attempt.Exclude(ctx, p.failures()...), err)
 		}
-		if err != nil {
+		if err = p.drop(ctx, err); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// A stageFault is an output's failure to take an object. The body is not kept, so
-// the retry is the whole pass.
+// A stageFault is an output's failure to take an object. A large body is not
+// kept, so its retry is the whole pass.
 type stageFault struct {
 	output *Output
 	err    error

@@ -64,7 +64,7 @@ func (w *Worker) Do(ctx context.Context, id ledger.ID) (outcome Outcome, err err
 		}
 		defer w.inHand.Add(-staged.bytesRead.Load())
 		if err := attempt.Commit(steadfast, staged.result()); errors.Is(err, ledger.ErrReplaced) {
-			return outcome, w.drop(ctx, staged, err)
+			return outcome, staged.drop(ctx, err)
 		} else if err != nil {
 			return outcome, err // The commit may have landed, so everything stays.
 		}

@@ -38,10 +38,10 @@ type folder string
 // Location implements [sdk.Locator].
 func (f folder) Location() sdk.Location {
 	path := strings.Trim(keyOf(filepath.ToSlash(filepath.Clean(string(f)))), "/")
-	if path == "" {
-		return sdk.Location{URL: "file:///"}
+	if path != "" {
+		path += "/"
 	}
-	return sdk.Location{URL: "file:///" + path + "/"}
+	return sdk.Location{URL: "file:///" + path, MaxSegment: maxNameBytes}
 }
 
 // open opens the folder for one call, so a long run survives its being replaced.

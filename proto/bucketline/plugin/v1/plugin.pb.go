@@ -533,7 +533,9 @@ type Location struct {
 	// Whether name is one key rather than a prefix.
 	Exact bool `protobuf:"varint,4,opt,name=exact,proto3" json:"exact,omitempty"`
 	// The version to read, when the options name one.
-	Version       string `protobuf:"bytes,5,opt,name=version,proto3" json:"version,omitempty"`
+	Version string `protobuf:"bytes,5,opt,name=version,proto3" json:"version,omitempty"`
+	// For a sink: the most bytes between two slashes of a key, or 0 for any number.
+	MaxSegment    int32 `protobuf:"varint,6,opt,name=max_segment,json=maxSegment,proto3" json:"max_segment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -601,6 +603,13 @@ func (x *Location) GetVersion() string {
 		return x.Version
 	}
 	return ""
+}
+
+func (x *Location) GetMaxSegment() int32 {
+	if x != nil {
+		return x.MaxSegment
+	}
+	return 0
 }
 
 type Object struct {
@@ -1726,13 +1735,15 @@ const file_bucketline_plugin_v1_plugin_proto_rawDesc = "" +
 	"\fplaceholders\x18\x03 \x03(\tR\fplaceholders\"=\n" +
 	"\rOptionProblem\x12\x12\n" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"x\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"\x99\x01\n" +
 	"\bLocation\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x16\n" +
 	"\x06server\x18\x02 \x01(\tR\x06server\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x14\n" +
 	"\x05exact\x18\x04 \x01(\bR\x05exact\x12\x18\n" +
-	"\aversion\x18\x05 \x01(\tR\aversion\"\xbf\x03\n" +
+	"\aversion\x18\x05 \x01(\tR\aversion\x12\x1f\n" +
+	"\vmax_segment\x18\x06 \x01(\x05R\n" +
+	"maxSegment\"\xbf\x03\n" +
 	"\x06Object\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
 	"\x04size\x18\x02 \x01(\x03R\x04size\x12\x12\n" +
