@@ -55,6 +55,8 @@ func (d *Decoder) chooseMode(name string, head []byte) PayloadMode {
 		return PayloadCSV
 	case opensWithObject(head) || mostLinesOpenObjects(head):
 		return PayloadJSON
+	case (ending == ".json" || ending == ".jsonl" || ending == ".ndjson") && bytes.Contains(head, []byte("\n{")):
+		return PayloadJSON // It is short, and starts with damage. As text it would slip past the actions.
 	default:
 		return PayloadRaw
 	}

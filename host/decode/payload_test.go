@@ -37,6 +37,8 @@ func TestAutoChoosesOnceForAnObject(t *testing.T) {
 		{name: "escapes", body: " \"a\"\t\\\x1b", events: `{"_raw":" \"a\"\t\\\u001b"}`},
 		{name: "text in brackets", body: "[12:00] up", events: `{"_raw":"[12:00] up"}`},
 		{name: "JSON among text", body: lines("a", a1, "b"), events: lines(`{"_raw":"a"}`, `{"_raw":"{\"a\":1}"}`, `{"_raw":"b"}`)},
+		{name: "JSON by name, with a cut start", key: "a.jsonl", body: lines("a", a1), events: a1, rejected: []string{"line 1: a"}},
+		{name: "text under a JSON name", key: "a.json", body: "a\nb", events: rawAB},
 		{name: "text after JSON", body: lines(a1, "a", "b"), events: a1, rejected: []string{"line 2: a", "line 3: b"}},
 		{name: "raw by request", options: `{"payload-mode":"raw"}`, key: "a.csv", body: a1, events: `{"_raw":"{\"a\":1}"}`},
 		{name: "the name wins for CSV", key: "logs/a.tsv.zst", body: "a\tb\n1\t2", events: `{"a":"1","b":"2"}`},
