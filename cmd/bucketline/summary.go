@@ -49,8 +49,12 @@ func summaryLines(s run.Summary) []string {
 	if e.Added > 0 {
 		in += " + " + part(e.Added, "added")
 	}
+	work := "read " + humanize.Bytes(uint64(s.BytesRead))
+	if s.Outputs > 0 { // Only stores are given objects.
+		work += " and wrote " + count(s.Outputs, "object")
+	}
 	return []string{
-		fmt.Sprintf("%s: read %s and wrote %s in %.2fs", s.Job, humanize.Bytes(uint64(s.BytesRead)), count(s.Outputs, "object"), s.Seconds),
+		fmt.Sprintf("%s: %s in %.2fs", s.Job, work, s.Seconds),
 		fmt.Sprintf("  objects  %s: %s", part(o.Listed, "listed"), strings.Join(objects, ", ")),
 		fmt.Sprintf("  events   %s: %s, %s, %s", in, part(e.Written, "written"), part(e.Dropped, "dropped"), part(e.Rejected, "rejected")),
 	}
@@ -60,7 +64,7 @@ func part(n int64, what string) string { return humanize.Comma(n) + " " + what }
 
 func adviceLines(s run.Summary, deadLetter bool) (lines []string) {
 	if s.Objects.Skipped[plan.Delivered] > 0 {
-		lines = append(lines, "Objects that were delivered before are skipped. To deliver them again, use bucketline replay, or bucketline fingerprints clear "+s.Job+".")
+		lines = append(lines, "To deliver objects again: bucketline replay, or bucketline fingerprints clear "+s.Job)
 	}
 	if s.Objects.Failed > 0 {
 		lines = append(lines, "To see the failed objects: bucketline failures "+s.Job)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/sdk/option"
@@ -33,6 +34,9 @@ func LiteralName(text string) Name { return Name{text: text, parts: []namePart{{
 
 // UnmarshalText parses a name.
 func (n *Name) UnmarshalText(text []byte) error {
+	if !utf8.Valid(text) {
+		return errors.New("a name must be UTF-8, as keys are")
+	}
 	parts, err := option.ParseText(string(text))
 	if err != nil {
 		return err
@@ -137,7 +141,7 @@ func (n Name) fill(run *event.Run, t time.Time) (pattern, error) {
 		}
 		value, err := part.template.Append(nil, nil, &event.Vars{Time: t, Origin: &event.Origin{Run: run}})
 		if err != nil {
-			return "", fmt.Errorf("%s: %w", n.text, err)
+			return "", err
 		}
 		text = append(text, strings.ToValidUTF8(string(value), "\uFFFD")...)
 	}

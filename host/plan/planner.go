@@ -98,11 +98,14 @@ func (p *Planner) ReadsOnlyUnder(prefix string) bool {
 	return slices.ContainsFunc(p.ObjectNames, func(n Name) bool { return strings.HasPrefix(n.fixedStart(), prefix) })
 }
 
-// Glob returns a name that looks meant as a glob, or "". It may explain an empty listing.
-func (p *Planner) Glob() string {
+// WhyEmpty gives the likely mistake behind a listing that found nothing, or "".
+func (p *Planner) WhyEmpty() string {
 	for _, name := range p.ObjectNames {
-		if strings.ContainsAny(name.text, "*?") {
-			return name.text
+		switch {
+		case strings.ContainsAny(name.text, "*?"):
+			return "no key starts with " + name.text + "; names are prefixes, not globs: use ${any} for a folder, or include-regex"
+		case strings.HasPrefix(name.text, "/") || strings.Contains(name.text, "://"):
+			return "no key starts with " + name.text + "; a name begins after the bucket and its slash, as in logs/"
 		}
 	}
 	return ""

@@ -36,8 +36,8 @@ func (r *Run) plan(ctx context.Context) error {
 		r.enqueue(task.ID, objects)
 	}
 	err = r.Job.Planner.Plan(ctx, r.Scope, index, planReceiver{r})
-	if glob := r.Job.Planner.Glob(); err == nil && glob != "" && r.Summary().Objects.Listed == 0 {
-		r.Log.Warn("no key starts with " + glob + "; names are prefixes, not globs: use ${any} for a folder, or include-regex")
+	if mistake := r.Job.Planner.WhyEmpty(); err == nil && mistake != "" && r.Summary().Objects.Listed == 0 {
+		r.Log.Warn(mistake)
 	}
 	return err
 }
