@@ -28,9 +28,10 @@ type benchCase struct {
 
 // A target is what a case should reach. A zero field asks nothing.
 type target struct {
-	ratio       float64 // the peer's time over ours, at least
-	baseline    string  // another case...
-	share       float64 // ...and the share of its events a second to reach
+	ratio       float64       // the peer's time over ours, at least
+	baseline    string        // another case...
+	share       float64       // ...and the share of its events a second to reach
+	added       time.Duration // ...or what may be added to its time
 	wall, cpu   time.Duration
 	memory      int64   // summed RSS, at most
 	growth      float64 // how much larger than the peer's the output may be
@@ -134,7 +135,7 @@ func allCases() []benchCase {
 		job:    job{input: `payload-mode: binary`, output: `object-name: {name: copies}`},
 		peer:   s5cmd{},
 		target: target{ratio: 1},
-	}}, shapeCases(filter), actionCases())
+	}}, shapeCases(filter), wasmCases(), actionCases())
 }
 
 func filtered(b []byte, id int) []byte {

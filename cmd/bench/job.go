@@ -14,6 +14,7 @@ import (
 type job struct {
 	input, actions, output string
 	flags                  []string
+	module                 string // of wasm-examples
 }
 
 // prepare writes the job's files and returns the command that runs it.
@@ -28,6 +29,11 @@ func (j job) prepare(ctx context.Context, binary string, t trial, data dataset) 
 		text := fmt.Sprintf("name: bench\ninput: {%s}\nactions: [%s]\noutput: {%s}\n",
 			input, strings.Join(strings.Fields(j.actions), " "), output)
 		return os.WriteFile(file, []byte(text), 0o644)
+	}
+	if j.module != "" {
+		if err := installModule(ctx, binary, j.module, t.dir); err != nil {
+			return nil, err
+		}
 	}
 	if data.known == 0 {
 		return run, errors.Join(write(input),

@@ -71,7 +71,10 @@ func (r result) cells(baseline float64) []string {
 		got.growth = float64(ours.output)/float64(theirs.output) - 1
 		speed = fmt.Sprintf("**%.2fx**", got.ratio)
 	}
-	if baseline > 0 {
+	if baseline > 0 && r.target.added > 0 {
+		got.added = max(ours.wall-time.Duration(float64(r.data.totalEvents())/baseline*float64(time.Second)), 1)
+		speed = fmt.Sprintf("`%s` + %d ms", r.target.baseline, got.added.Milliseconds())
+	} else if baseline > 0 {
 		got.share = r.eventsPerSecond() / baseline
 		speed = fmt.Sprintf("%.0f%% of `%s`", 100*got.share, r.target.baseline)
 	}
@@ -104,6 +107,7 @@ func (t target) verdict(got target) string {
 	}{
 		{t.ratio > 0, got.ratio > 0, got.ratio >= t.ratio, fmt.Sprintf("%gx", t.ratio)},
 		{t.share > 0, got.share > 0, got.share >= t.share, fmt.Sprintf("%.0f%%", 100*t.share)},
+		{t.added > 0, got.added > 0, got.added < t.added, "+" + t.added.String()},
 		{t.wall > 0, got.wall > 0, got.wall < t.wall, t.wall.String()},
 		{t.cpu > 0, got.cpu > 0, got.cpu < t.cpu, t.cpu.String() + " of CPU"},
 		{t.memory > 0, got.memory > 0, got.memory <= t.memory, size(t.memory)},

@@ -97,7 +97,8 @@ func (a *app) printAudition(r audition.Report) (err error) {
 		err = printJSON(a.stderr, r)
 	} else {
 		if e := r.Events; e != nil {
-			a.log.Info(fmt.Sprintf("%s in: %d added, %d dropped, %d rejected, %d written", count(e.In, "event"), e.Added, e.Dropped, e.Rejected, e.Written))
+			a.log.Info(fmt.Sprintf("%s in: %s added, %s dropped, %s rejected, %s written", count(e.In, "event"),
+				humanize.Comma(e.Added), humanize.Comma(e.Dropped), humanize.Comma(e.Rejected), humanize.Comma(e.Written)))
 		}
 		a.log.Info(fmt.Sprintf("%s in, %s out, in %.3f s: %s/s on one core", bytes(r.BytesIn), bytes(r.BytesOut), r.Seconds, bytes(int64(float64(r.BytesIn)/r.Seconds))))
 		a.log.Info(fmt.Sprintf("%s of memory; loaded in %.2f s", humanize.IBytes(uint64(r.Memory)), r.LoadSeconds))

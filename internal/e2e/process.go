@@ -83,19 +83,32 @@ func (p *Process) AwaitStderr(text string) {
 	})
 }
 
-// KillPlugins sends SIGKILL to the process's children, and counts them. It finds them only on Linux.
-func (p *Process) KillPlugins() (killed int) {
+// KillPlugins sends SIGKILL to the process's children, and counts them.
+func (p *Process) KillPlugins() (killed int) { return p.KillChildren("") }
+
+// KillChildren sends SIGKILL to what [Process.Children] finds, and counts them.
+func (p *Process) KillChildren(argument string) (killed int) {
+	for _, pid := range p.Children(argument) {
+		if child, err := os.FindProcess(pid); err == nil && child.Kill() == nil {
+			killed++
+		}
+	}
+	return killed
+}
+
+// Children lists the process's children whose command holds the argument. It finds them only on Linux.
+func (p *Process) Children(argument string) (pids []int) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.cmd.Process.Pid))
 	for _, list := range lists {
 		text, _ := os.ReadFile(list) // The thread may have ended.
 		for field := range strings.FieldsSeq(string(text)) {
-			pid, _ := strconv.Atoi(field)
-			if child, err := os.FindProcess(pid); err == nil && child.Kill() == nil {
-				killed++
+			if command, _ := os.ReadFile("/proc/" + field + "/cmdline"); strings.Contains(string(command), argument) {
+				pid, _ := strconv.Atoi(field)
+				pids = append(pids, pid)
 			}
 		}
 	}
-	return killed
+	return pids
 }
 
 // A transcript is output that can be read while it is written.

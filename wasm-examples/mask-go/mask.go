@@ -85,7 +85,7 @@ func ipv4(text []byte, floor, at int) (start, end int) {
 			return 0, 0
 		}
 	}
-	if bytes.HasSuffix(text[:end], []byte(".0.0")) { // a network or a browser's version
+	if start > 0 && text[start-1] == '/' && bytes.HasSuffix(text[:end], []byte(".0.0.0")) { // Chrome/131.0.0.0
 		return 0, 0
 	}
 	return start, end

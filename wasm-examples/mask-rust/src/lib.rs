@@ -94,8 +94,8 @@ fn ipv4(text: &[u8], floor: usize, at: usize) -> Option<Range<usize>> {
             return None;
         }
     }
-    // One that ends so is a network or a browser's version.
-    (!text[..end].ends_with(b".0.0")).then_some(start..end)
+    let version = text[..start].ends_with(b"/") && text[..end].ends_with(b".0.0.0"); // Chrome/131.0.0.0
+    (!version).then_some(start..end)
 }
 
 fn run_start(text: &[u8], floor: usize, end: usize, within: impl Fn(u8) -> bool) -> usize {
