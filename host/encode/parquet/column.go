@@ -48,9 +48,9 @@ type chunk struct {
 }
 
 func (c *column) addLevels(rep, def uint8) {
-	c.defs.fresh = append(c.defs.fresh, def)
+	c.defs.add(def)
 	if c.reps.highest > 0 {
-		c.reps.fresh = append(c.reps.fresh, rep)
+		c.reps.add(rep)
 	}
 }
 

@@ -13,8 +13,8 @@ const (
 	// maxDictionarySize is the size of a dictionary page at which Parquet's own writers turn to plain pages.
 	maxDictionarySize = 1 << 20
 	// A first page in which fewer than one value in this many is a repeat foretells
-	// more distinct values than a dictionary holds.
-	minRepeatRate = 64
+	// a dictionary that saves few bytes for its time.
+	minRepeatRate = 8
 )
 
 // A dictionary numbers the distinct values of a chunk. Unlike a map it allocates

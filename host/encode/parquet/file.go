@@ -52,7 +52,7 @@ func (f *file) write(data []byte) {
 func (f *file) endPages(last bool) error {
 	pending := 0
 	for _, c := range f.columns {
-		pending += len(c.defs.fresh) + len(c.values.data)
+		pending += len(c.defs.fresh) + c.defs.repeats + len(c.values.data)
 	}
 	return inParallel(len(f.columns), pending, func(i int) error { return f.columns[i].endPage(f.codec, last) })
 }

@@ -26,11 +26,28 @@ type levels struct {
 	fresh   []uint8
 	runs    []byte // those before the fresh ones, encoded
 	count   int    // how many are in runs
+	// The fresh levels are followed by repeats times the latest. Most columns never change level.
+	latest  uint8
+	repeats int
+}
+
+func (l *levels) add(level uint8) {
+	if level != l.latest {
+		l.switchTo(level)
+	}
+	l.repeats++
+}
+
+func (l *levels) switchTo(level uint8) {
+	for range l.repeats {
+		l.fresh = append(l.fresh, l.latest)
+	}
+	l.latest, l.repeats = level, 0
 }
 
 // pack moves the fresh levels to the runs. The encoder pads nothing, so its outputs can be joined.
 func (l *levels) pack(b *pageBuffers) (err error) {
-	if len(l.fresh) == 0 {
+	if l.switchTo(l.latest); len(l.fresh) == 0 {
 		return nil
 	}
 	encoder := rle.Encoding{BitWidth: bits.Len8(l.highest)}
