@@ -15,9 +15,11 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bucketline/bucketline/host/bus"
+	"github.com/bucketline/bucketline/host/control"
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/plugin"
+	"github.com/bucketline/bucketline/host/run"
 	"github.com/bucketline/bucketline/host/worker"
 	"github.com/bucketline/bucketline/sdk/option"
 )
@@ -57,6 +59,8 @@ func (a *app) commands() *cobra.Command {
 	a.declareFlags(root.PersistentFlags())
 	root.AddCommand(
 		a.runCommand(), a.validateCommand(), a.schemaCommand(), a.lsCommand(),
+		a.serveCommand(), a.deployCommand(), a.rollbackCommand(), a.pauseCommand(), a.resumeCommand(), a.removeCommand(),
+		a.statusCommand(), a.triggerCommand(), a.replayCommand(),
 		a.failuresCommand(), a.rejectsCommand(),
 		group("fingerprints", "Manage the record of delivered objects", a.clearFingerprintsCommand()),
 		group("plugin", "List plugins", a.pluginListCommand()),
@@ -151,11 +155,42 @@ func (a *app) catalog() (*plugin.Catalog, error) {
 	return catalog, nil
 }
 
-func (a *app) ledgers(ctx context.Context) (*ledger.Store, error) {
+func (a *app) machine() (run.Machine, error) {
+	catalog, err := a.catalog()
+	return run.Machine{Plugins: catalog, Secrets: a.secrets, Log: a.log}, err
+}
+
+func (a *app) bus() (*bus.Bus, error) {
 	b, err := bus.Open(a.nats, a.log)
+	if err == nil {
+		a.onClose(b.Close)
+	}
+	return b, err
+}
+
+func (a *app) ledgers(ctx context.Context) (*ledger.Store, error) {
+	b, err := a.bus()
 	if err != nil {
 		return nil, err
 	}
-	a.onClose(b.Close)
 	return ledger.Open(ctx, b)
+}
+
+func (a *app) cluster(ctx context.Context) (*control.Cluster, error) {
+	machine, err := a.machine()
+	if err != nil {
+		return nil, err
+	}
+	b, err := a.bus()
+	if err != nil {
+		return nil, err
+	}
+	return control.Open(ctx, b, machine, filepath.Join(a.nats.State, "files"))
+}
+
+// logAsService gives each line its time, level and fields, which a person at a command has no use for.
+func (a *app) logAsService() {
+	if !a.json {
+		a.log = slog.New(slog.NewTextHandler(a.stderr, nil))
+	}
 }

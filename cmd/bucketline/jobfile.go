@@ -16,6 +16,8 @@ import (
 // A jobFile is the arguments of a command that takes a job from a file.
 type jobFile struct {
 	set []string
+	// output is nil, or takes the place of the job's own.
+	output *job.Source
 }
 
 func (f *jobFile) declare(cmd *cobra.Command) {
@@ -25,7 +27,7 @@ func (f *jobFile) declare(cmd *cobra.Command) {
 }
 
 func (f *jobFile) source(path string) (job.Source, error) {
-	source := job.Source{Name: path, Set: map[string]string{}}
+	source := job.Source{Name: path, Set: map[string]string{}, Output: f.output}
 	for _, pair := range f.set {
 		name, value, ok := strings.Cut(pair, "=")
 		if !ok {
@@ -47,15 +49,15 @@ func (a *app) openJob(ctx context.Context, file *jobFile, path string) (*run.Ope
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := a.catalog()
+	machine, err := a.machine()
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := job.Load(ctx, source, catalog, a.secrets)
+	loaded, err := machine.Load(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	opened, err := run.Open(ctx, loaded, catalog, a.secrets, a.log.With("job", loaded.Name))
+	opened, err := machine.Open(ctx, loaded)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	_ "time/tzdata" // named zones must work where the system has none
 
+	"github.com/bucketline/bucketline/host/control"
+	"github.com/bucketline/bucketline/host/deploy"
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/wasm"
 	"github.com/bucketline/bucketline/sdk/profile"
@@ -53,7 +55,9 @@ func execute() int {
 	}
 	_, badUsage := errors.AsType[usageError](err)
 	_, badJob := errors.AsType[*job.Problems](err)
-	if badUsage || badJob || !app.started {
+	_, notFound := errors.AsType[deploy.NotFoundError](err)
+	_, refused := errors.AsType[control.RefusedError](err)
+	if badUsage || badJob || notFound || refused || !app.started {
 		return exitUsage
 	}
 	return exitUndelivered

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,7 +21,7 @@ func (a *app) ledgerCommand(use, short string, do func(ctx context.Context, name
 		Use: use, Short: short, Args: cobra.ExactArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, name := cmd.Context(), args[0]
-			if !job.ValidName(name) {
+			if !job.ValidName(strings.Replace(name, "=", "-", 1)) { // A replay's ledger is JOB=SIDE.
 				return usagef("%q is not a job's name; give the name that the job has in its file", name)
 			}
 			ledgers, err := a.ledgers(ctx)

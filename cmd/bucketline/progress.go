@@ -21,7 +21,7 @@ const (
 )
 
 // showProgress draws a bar on a terminal, and logs a line now and then elsewhere.
-func (a *app) showProgress(j *run.OpenJob, summary func() run.Summary) (hide func()) {
+func (a *app) showProgress(j *job.Job, summary func() run.Summary) (hide func()) {
 	// Events that are printed to the same terminal would tear the bar.
 	prints := slices.ContainsFunc(j.Outputs, func(o job.Output) bool { return o.Plugin == "print" })
 	if a.json || !isTerminal(os.Stderr) || prints && isTerminal(os.Stdout) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,8 +13,7 @@ import (
 	"github.com/bucketline/bucketline/host/run"
 )
 
-// printSummary returns errUndelivered unless all was delivered.
-func (a *app) printSummary(s run.Summary, deadLetter bool) error {
+func (a *app) printSummary(s run.Summary, deadLetter bool) {
 	if a.json {
 		_ = printJSON(a.stderr, s)
 	} else {
@@ -21,15 +21,14 @@ func (a *app) printSummary(s run.Summary, deadLetter bool) error {
 			fmt.Fprintln(a.stderr, printable(line))
 		}
 	}
-	if !s.Delivered() {
-		return errUndelivered
-	}
-	return nil
 }
 
 func summaryLines(s run.Summary) []string {
 	if s.Error != "" && s.Objects.Listed == 0 {
 		return nil
+	}
+	if s.Cause == run.BySchedule && s.Idle() {
+		return []string{fmt.Sprintf("%s%s: nothing new in %s", s.Job, span(s), count(s.Objects.Listed, "object"))}
 	}
 	o, e := s.Objects, s.Events
 	var skipped int64
@@ -41,6 +40,13 @@ func summaryLines(s run.Summary) []string {
 	objects := []string{part(o.Read, "read"), part(skipped, "skipped"), part(o.Failed, "failed")}
 	if skipped > 0 {
 		objects[1] += " (" + strings.Join(reasons, ", ") + ")"
+	}
+	if s.DryRun {
+		objects[0] = part(o.Pending, "to read")
+		return []string{
+			fmt.Sprintf("%s%s: would read %s in %s", s.Job, span(s), humanize.Bytes(uint64(s.BytesPlanned)), count(o.Pending, "object")),
+			fmt.Sprintf("  objects  %s: %s", part(o.Listed, "listed"), strings.Join(objects, ", ")),
+		}
 	}
 	if o.Pending > 0 {
 		objects = append(objects, part(o.Pending, "pending"))
@@ -54,27 +60,41 @@ func summaryLines(s run.Summary) []string {
 		work += " and wrote " + count(s.Outputs, "object")
 	}
 	return []string{
-		fmt.Sprintf("%s: %s in %.2fs", s.Job, work, s.Seconds),
+		fmt.Sprintf("%s%s: %s in %.2fs", s.Job, span(s), work, s.Seconds),
 		fmt.Sprintf("  objects  %s: %s", part(o.Listed, "listed"), strings.Join(objects, ", ")),
 		fmt.Sprintf("  events   %s: %s, %s, %s", in, part(e.Written, "written"), part(e.Dropped, "dropped"), part(e.Rejected, "rejected")),
 	}
 }
 
+// span is the run's range of time, ready to follow the job's name.
+func span(s run.Summary) (text string) {
+	if !s.From.IsZero() {
+		text += " from " + moment(s.From)
+	}
+	if !s.To.IsZero() {
+		text += " to " + moment(s.To)
+	}
+	return text
+}
+
 func part(n int64, what string) string { return humanize.Comma(n) + " " + what }
 
 func adviceLines(s run.Summary, deadLetter bool) (lines []string) {
-	if s.Objects.Skipped[plan.Delivered] > 0 {
+	ledger := cmp.Or(s.Ledger, s.Job)
+	if s.Objects.Skipped[plan.Delivered] > 0 && s.Cause != run.BySchedule && s.Cause != run.ByReplay {
 		lines = append(lines, "To deliver objects again: bucketline replay, or bucketline fingerprints clear "+s.Job)
 	}
 	if s.Objects.Failed > 0 {
-		lines = append(lines, "To see the failed objects: bucketline failures "+s.Job)
+		lines = append(lines, "To see the failed objects: bucketline failures "+ledger)
 	}
 	if s.Events.Rejected > 0 && deadLetter {
 		lines = append(lines, "The rejected events are in the job's dead-letter.")
 	} else if s.Events.Rejected > 0 {
-		lines = append(lines, "To see the rejected events: bucketline rejects "+s.Job)
+		lines = append(lines, "To see the rejected events: bucketline rejects "+ledger)
 	}
-	if s.Objects.Pending > 0 {
+	if s.Cause == run.ByReplay && s.Ledger != "" {
+		lines = append(lines, "The same replay again takes up what is left, and repeats nothing.")
+	} else if s.Objects.Pending > 0 && !s.DryRun {
 		lines = append(lines, "The next run takes up the pending objects.")
 	}
 	if s.Error != "" {

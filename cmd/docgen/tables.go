@@ -9,6 +9,7 @@ import (
 	"github.com/bucketline/bucketline/host/decode"
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/plan"
+	"github.com/bucketline/bucketline/host/trigger"
 	"github.com/bucketline/bucketline/host/worker"
 	"github.com/bucketline/bucketline/plugins/file"
 	"github.com/bucketline/bucketline/plugins/http"
@@ -22,13 +23,15 @@ import (
 // schemas returns the options of each table, by the table's name.
 func schemas() map[string][]byte {
 	all := map[string][]byte{
-		"job":    option.Schema[job.Options](),
-		"plan":   option.Schema[plan.Options](),
-		"read":   option.Schema[worker.InputOptions](),
-		"decode": option.Schema[decode.Options](),
-		"action": option.Schema[action.Options](),
-		"batch":  option.Schema[batch.Options](),
-		"write":  option.Schema[worker.OutputOptions](),
+		"job":     option.Schema[job.Options](),
+		"plan":    option.Schema[plan.Options](),
+		"when":    option.Schema[trigger.Options](),
+		"trigger": option.Schema[trigger.Request](),
+		"read":    option.Schema[worker.InputOptions](),
+		"decode":  option.Schema[decode.Options](),
+		"action":  option.Schema[action.Options](),
+		"batch":   option.Schema[batch.Options](),
+		"write":   option.Schema[worker.OutputOptions](),
 	}
 	for _, plugin := range []sdk.Plugin{s3.Plugin(), file.Plugin(), nats.Plugin(), http.Plugin(), splunk.Plugin()} {
 		d := plugin.Describe()

@@ -6,7 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
+	"maps"
+	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -25,38 +26,34 @@ var (
 // reads from the leader, finds out whether a write with a lost reply landed, waits
 // while NATS is away, and deletes without leaving markers.
 type Bucket struct {
+	// Plain is the bucket as any client sees it, for watching.
+	Plain jetstream.KeyValue
+
 	bus    *Bus
 	name   string
 	stream jetstream.Stream
 }
 
 // Bucket opens a KV bucket, and creates it on first use.
-func (b *Bus) Bucket(ctx context.Context, name, description string) (*Bucket, error) {
-	bucket := &Bucket{bus: b, name: name}
-	err := persist(ctx, func(ctx context.Context) (err error) {
-		if bucket.stream, err = b.JetStream.Stream(ctx, "KV_"+name); !errors.Is(err, jetstream.ErrStreamNotFound) {
-			return err
-		}
-		config := jetstream.KeyValueConfig{Bucket: name, Description: description, Replicas: b.replicas}
-		if _, err := b.JetStream.CreateKeyValue(ctx, config); err != nil && !errors.Is(err, jetstream.ErrBucketExists) {
-			return err
-		}
-		bucket.stream, err = b.JetStream.Stream(ctx, "KV_"+name)
+func (b *Bus) Bucket(ctx context.Context, config jetstream.KeyValueConfig) (*Bucket, error) {
+	bucket := &Bucket{bus: b, name: config.Bucket}
+	var err error
+	if bucket.Plain, err = b.KeyValue(ctx, config); err != nil {
+		return nil, err
+	}
+	return bucket, Persist(ctx, func(ctx context.Context) (err error) {
+		bucket.stream, err = b.JetStream.Stream(ctx, "KV_"+config.Bucket)
 		return err
 	})
-	if err != nil {
-		return nil, fmt.Errorf("cannot open the KV bucket %s; is JetStream on? %w", name, err)
-	}
-	return bucket, nil
 }
 
 // persist also repeats a request as soon as its connection breaks, and waits for a
 // server that denies having the bucket, as one does while it shuts down.
 func (b *Bucket) persist(ctx context.Context, request func(context.Context) error) error {
-	return persist(ctx, func(ctx context.Context) error {
+	return Persist(ctx, func(ctx context.Context) error {
 		linked, cancel := context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(b.bus.link.Load(), cancel)()
+		defer context.AfterFunc(b.bus.Link(), cancel)()
 		err := request(linked)
 		if errors.Is(err, context.Canceled) && ctx.Err() == nil {
 			return nats.ErrDisconnected
@@ -75,16 +72,31 @@ func (b *Bucket) subject(key string) string { return "$KV." + b.name + "." + key
 // Get reads a key's value and revision from the leader. Any replica may answer the
 // client's own Get, with an old value.
 func (b *Bucket) Get(ctx context.Context, key string) (value []byte, revision uint64, err error) {
-	query, err := json.Marshal(map[string]string{"last_by_subj": b.subject(key)})
+	message, err := b.fetch(ctx, messageQuery{LastFor: b.subject(key)})
+	return message.Data, message.Sequence, err
+}
+
+type messageQuery struct {
+	LastFor string `json:"last_by_subj,omitempty"`
+	NextFor string `json:"next_by_subj,omitempty"`
+	From    uint64 `json:"seq,omitempty"`
+}
+
+type storedMessage struct {
+	Subject  string `json:"subject"`
+	Sequence uint64 `json:"seq"`
+	Header   []byte `json:"hdrs"`
+	Data     []byte `json:"data"`
+}
+
+func (b *Bucket) fetch(ctx context.Context, q messageQuery) (storedMessage, error) {
+	query, err := json.Marshal(q)
 	if err != nil {
-		return nil, 0, err
+		return storedMessage{}, err
 	}
 	var reply struct {
 		Error   *jetstream.APIError `json:"error"`
-		Message struct {
-			Sequence uint64 `json:"seq"`
-			Data     []byte `json:"data"`
-		} `json:"message"`
+		Message storedMessage       `json:"message"`
 	}
 	err = b.persist(ctx, func(ctx context.Context) error {
 		message, err := b.bus.Conn.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET.KV_"+b.name, query)
@@ -101,7 +113,7 @@ func (b *Bucket) Get(ctx context.Context, key string) (value []byte, revision ui
 			return reply.Error
 		}
 	})
-	return reply.Message.Data, reply.Message.Sequence, err
+	return reply.Message, err
 }
 
 // Put writes a value that no one else writes under that key.
@@ -166,19 +178,9 @@ func (b *Bucket) Purge(ctx context.Context, pattern string, before uint64) error
 // Keys lists the keys that match a pattern with NATS wildcards.
 func (b *Bucket) Keys(ctx context.Context, pattern string) (keys []string, err error) {
 	err = b.persist(ctx, func(ctx context.Context) error {
-		// A handle of its own, since Info writes to the one that it is called on.
-		stream, err := b.bus.JetStream.Stream(ctx, "KV_"+b.name)
-		if err != nil {
-			return err
-		}
-		info, err := stream.Info(ctx, jetstream.WithSubjectFilter(b.subject(pattern)))
-		if err != nil {
-			return err
-		}
-		for subject := range info.State.Subjects {
-			keys = append(keys, strings.TrimPrefix(subject, b.subject("")))
-		}
-		return nil
+		counts, err := b.bus.Subjects(ctx, "KV_"+b.name, b.subject(""), pattern)
+		keys = slices.Collect(maps.Keys(counts))
+		return err
 	})
 	return keys, err
 }

@@ -46,6 +46,9 @@ type link struct {
 	cut context.CancelFunc
 }
 
+// Link ends when the present connection breaks.
+func (b *Bus) Link() context.Context { return b.link.Load() }
+
 func (b *Bus) relink() {
 	ctx, cut := context.WithCancel(context.Background())
 	if last := b.link.Swap(&link{ctx, cut}); last != nil {
@@ -132,8 +135,8 @@ const (
 	patience = time.Minute
 )
 
-// persist repeats a request for as long as NATS is away.
-func persist(ctx context.Context, request func(context.Context) error) error {
+// Persist repeats a request for as long as NATS is away.
+func Persist(ctx context.Context, request func(context.Context) error) error {
 	deadline := time.Now().Add(patience)
 	for {
 		requestCtx, cancel := context.WithTimeout(ctx, requestTimeout)

@@ -41,15 +41,40 @@ func Load[T any](ctx context.Context, bucket *Bucket, key string) (*Record[T], e
 	} else if err != nil {
 		return nil, err
 	}
+	record.Revision = revision
+	record.Value, err = Decode[T](bucket, key, data)
+	return record, err
+}
+
+// Decode gives the value of a record's bytes.
+func Decode[T any](bucket *Bucket, key string, data []byte) (T, error) {
 	var stored envelope[T]
-	err = json.Unmarshal(data, &stored)
+	err := json.Unmarshal(data, &stored)
 	if stored.Version > recordVersion {
-		return nil, fmt.Errorf("%s in %s was written by a newer Bucketline (format %d); upgrade this one", key, bucket.name, stored.Version)
+		err = fmt.Errorf("%s in %s was written by a newer Bucketline (format %d); upgrade this one", key, bucket.name, stored.Version)
 	} else if err != nil {
-		return nil, fmt.Errorf("%s in %s is damaged: %w", key, bucket.name, err)
+		err = fmt.Errorf("%s in %s is damaged: %w", key, bucket.name, err)
 	}
-	record.Value, record.Revision = stored.Value, revision
-	return record, nil
+	return stored.Value, err
+}
+
+// All reads the records whose keys match a pattern. One that is written meanwhile may come twice.
+func All[T any](ctx context.Context, bucket *Bucket, pattern string) (values []T, err error) {
+	_, err = bucket.Changes(ctx, pattern, 0, func(change Change) error {
+		value, err := Decode[T](bucket, change.Key, change.Value)
+		values = append(values, value)
+		return err
+	})
+	return values, err
+}
+
+// Store writes a record whatever the key held.
+func Store[T any](ctx context.Context, bucket *Bucket, key string, value T) error {
+	data, err := json.Marshal(envelope[T]{Version: recordVersion, Value: value})
+	if err != nil {
+		return err
+	}
+	return bucket.Put(ctx, key, data)
 }
 
 // Swap stores the value if no one else has written since the record's revision.

@@ -85,6 +85,8 @@ type Run struct {
 	End   time.Time `json:"end,omitzero"`
 	// Message is the JSON that triggered the run, if any did.
 	Message []byte `json:"message,omitempty"`
+	// EventTime, when set, is the field whose time must lie in the range for an event to pass.
+	EventTime *Path `json:"event-time,omitempty"`
 }
 
 // Full reports whether the batch should be handed on.

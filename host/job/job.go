@@ -14,6 +14,7 @@ import (
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/decode"
 	"github.com/bucketline/bucketline/host/plan"
+	"github.com/bucketline/bucketline/host/trigger"
 	"github.com/bucketline/bucketline/host/worker"
 	"github.com/bucketline/bucketline/sdk/option"
 )
@@ -29,6 +30,8 @@ type Job struct {
 	Outputs     []Output
 	// DeadLetter is nil when rejected events stay in NATS.
 	DeadLetter *Output
+	// ReadsMessage says that a template uses ${msg|...}.
+	ReadsMessage bool
 	// Files lists the files that travel with the job, as it writes them.
 	Files []string
 	// LiteralSecrets are the secrets written out in the job, which keep it from being deployed.
@@ -49,7 +52,8 @@ type Input struct {
 	Plan          plan.Options
 	Read          worker.InputOptions
 	Decoder       *decode.Decoder
-	// Digest changes when the section does, but not with the values of its secrets.
+	When          trigger.Options
+	// Digest changes when the section does, but not with its schedule or the values of its secrets.
 	Digest string
 }
 

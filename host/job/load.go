@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/decode"
 	"github.com/bucketline/bucketline/host/plan"
+	"github.com/bucketline/bucketline/host/trigger"
 	"github.com/bucketline/bucketline/host/worker"
 	"github.com/bucketline/bucketline/sdk/option"
 )
@@ -25,6 +27,8 @@ type Source struct {
 	// File, if set, returns the local path of a file that travels with the job,
 	// given its name in the job.
 	File func(path string) (string, error)
+	// Output, if set, holds an output to use in place of the job's own.
+	Output *Source
 }
 
 const (
@@ -57,14 +61,16 @@ type (
 		planOptions
 		decodeOptions
 		worker.InputOptions
+		triggerOptions
 	}
 	outputOptions struct {
 		batch.Options
 		worker.OutputOptions
 	}
 
-	planOptions   = plan.Options
-	decodeOptions = decode.Options
+	planOptions    = plan.Options
+	decodeOptions  = decode.Options
+	triggerOptions = trigger.Options
 )
 
 // A loader holds the state of one [Load].
@@ -91,6 +97,9 @@ func Load(ctx context.Context, source Source, plugins Plugins, secrets Secrets) 
 		l.add(l.problem(fault.position, nil, fault.message))
 		return nil, l.err()
 	}
+	if source.Output != nil && !l.replaceOutput(root) {
+		return nil, l.err()
+	}
 	l.job = &Job{file: source.Name, root: root}
 
 	fillContext(&l.report, root, source.Set)
@@ -108,6 +117,7 @@ func Load(ctx context.Context, source Source, plugins Plugins, secrets Secrets) 
 	}
 	for n := range root.all() {
 		n.excused = false // Locate reports whatever it is given
+		l.job.ReadsMessage = l.job.ReadsMessage || strings.Contains(n.text, "${msg|")
 	}
 	return l.job, nil
 }
@@ -144,11 +154,19 @@ func (l *loader) loadInput(ctx context.Context, n *node) {
 		return
 	}
 	decoder, err := decode.New(host.decodeOptions)
-	l.locate(s.options, err, nil)
+	l.locate(s.options, errors.Join(err, host.Check(l.job.Name)), nil)
 	l.job.Input = Input{
-		Path: s.path(), Plugin: s.options.key, PluginOptions: s.pluginOptions, Digest: n.digest(),
-		Plan: host.planOptions, Read: host.InputOptions, Decoder: decoder,
+		Path: s.path(), Plugin: s.options.key, PluginOptions: s.pluginOptions, Digest: withoutSchedule(n, s.options).digest(),
+		Plan: host.planOptions, Read: host.InputOptions, Decoder: decoder, When: host.triggerOptions,
 	}
+}
+
+// withoutSchedule is the input less the options that say when it runs, which no planned task depends on.
+func withoutSchedule(input, options *node) *node {
+	names := mustOutline(option.Schema[trigger.Options]()).names()
+	view := *input
+	view.children = []*node{options.only(func(key string) bool { return !slices.Contains(names, key) })}
+	return &view
 }
 
 func (l *loader) loadActions(n *node) {

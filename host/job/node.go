@@ -22,7 +22,11 @@ const (
 	kindMap
 )
 
-type position struct{ line, column int }
+type position struct {
+	line, column int
+	// file is empty for the job's own.
+	file string
+}
 
 // A node is one value of the job. Aliases and context values are copied into
 // place, so a node has one parent and can be changed alone.

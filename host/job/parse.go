@@ -52,13 +52,13 @@ func errorAt(t *token.Token, format string, args ...any) *syntaxError {
 	return &syntaxError{positionOf(t), unmask.Replace(fmt.Sprintf(format, args...))}
 }
 
-var fileStart = position{1, 1}
+var fileStart = position{line: 1, column: 1}
 
 func positionOf(t *token.Token) position {
 	if t == nil || t.Position == nil {
 		return fileStart
 	}
-	return position{max(t.Position.Line, 1), max(t.Position.Column, 1)}
+	return position{line: max(t.Position.Line, 1), column: max(t.Position.Column, 1)}
 }
 
 // parse reads YAML, of which JSON is a part.
@@ -104,7 +104,7 @@ func plainText(saved []byte) (string, *syntaxError) {
 	for i, r := range text {
 		switch {
 		case r == '\n':
-			at = position{at.line + 1, 0}
+			at = position{line: at.line + 1, column: 0}
 		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)):
 			return "", &syntaxError{at, "this is not UTF-8; save the job as UTF-8"}
 		case r != '\t' && unicode.IsControl(r), strings.ContainsRune(openMask+closeMask, r):

@@ -56,7 +56,7 @@ type report struct {
 }
 
 func (r *report) problem(at position, path []string, message string) Problem {
-	return Problem{File: r.file, Line: at.line, Column: at.column, Path: strings.Join(path, "."), Message: message}
+	return Problem{File: cmp.Or(at.file, r.file), Line: at.line, Column: at.column, Path: strings.Join(path, "."), Message: message}
 }
 
 func (r *report) add(p Problem) {

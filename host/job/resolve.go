@@ -109,11 +109,7 @@ func (l *loader) resolveFile(n *node) {
 	if !slices.Contains(l.job.Files, n.text) {
 		l.job.Files = append(l.job.Files, n.text)
 	}
-	find := l.source.File
-	if find == nil {
-		find = l.source.localFile
-	}
-	path, err := find(n.text)
+	path, err := l.sourceOf(n).FindFile(n.text)
 	if err != nil {
 		l.failf(n, "%s: %w", lastName(n.path()), err)
 		return
@@ -126,7 +122,7 @@ func (l *loader) resolvePath(n *node) {
 	if n.filled != nil {
 		written = *n.filled
 	}
-	path, err := l.source.Abs(written)
+	path, err := l.sourceOf(n).Abs(written)
 	switch {
 	case err != nil:
 		l.failf(n, "%s: %w", lastName(n.path()), err)
@@ -149,7 +145,11 @@ func (s Source) Abs(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-func (s Source) localFile(written string) (string, error) {
+// FindFile returns the place on this machine of a file that the job names.
+func (s Source) FindFile(written string) (string, error) {
+	if s.File != nil {
+		return s.File(written)
+	}
 	path, err := s.Abs(written)
 	if err != nil {
 		return "", err

@@ -8,7 +8,8 @@
 //	JOB.data.ID.task         a task
 //	JOB.data.ID.BLOB.N       piece N of a long list, of a task or of the head
 //	JOB.key.HASH             which task writes a literal key
-//	JOB.lock, .batch, .schema
+//	JOB.lock, .clock, .batch, .schema
+//	JOB=SIDE.head and so on    a side ledger, such as a replay's
 package ledger
 
 import (
@@ -20,6 +21,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/bucketline/bucketline/host/bus"
 )
@@ -35,7 +38,7 @@ type Store struct {
 
 // Open opens the store, and creates it on first use.
 func Open(ctx context.Context, b *bus.Bus) (*Store, error) {
-	bucket, err := b.Bucket(ctx, BucketName, "Bucketline's tasks and fingerprints")
+	bucket, err := b.Bucket(ctx, jetstream.KeyValueConfig{Bucket: BucketName, Description: "Bucketline's tasks and fingerprints"})
 	return &Store{bus: b, bucket: bucket}, err
 }
 
@@ -43,12 +46,19 @@ func Open(ctx context.Context, b *bus.Bus) (*Store, error) {
 type Ledger struct {
 	*Store
 	job string
+	// life is that of the side that Begin has opened.
+	life string
 }
 
 // For gives the ledger of the job with that name.
 func (s *Store) For(job string) *Ledger { return &Ledger{Store: s, job: job} }
 
 type head struct {
+	// Life tells a side ledger from earlier ones of its name.
+	Life string `json:"life,omitempty"`
+	// Leader is the last run that began on a side ledger.
+	Leader string `json:"leader,omitempty"`
+
 	Tasks    []ID          `json:"tasks,omitempty"`
 	Packs    []pack        `json:"packs,omitempty"`
 	Failures list[Failure] `json:"failures,omitzero"`
@@ -86,7 +96,11 @@ func token() string { return strings.ToLower(rand.Text()[:12]) }
 func (l *Ledger) key(parts ...string) string { return l.job + "." + strings.Join(parts, ".") }
 
 func (l *Ledger) loadHead(ctx context.Context) (*bus.Record[head], error) {
-	return bus.Load[head](ctx, l.bucket, l.key("head"))
+	record, err := bus.Load[head](ctx, l.bucket, l.key("head"))
+	if err == nil && l.life != "" && record.Value.Life != l.life {
+		return nil, ErrClosed
+	}
+	return record, err
 }
 
 // Exists reports whether the job has ever run.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -12,9 +13,12 @@ import (
 )
 
 // answerWithin is how long a lock's holder has to show that it lives.
-const answerWithin = 2 * time.Second
+const answerWithin = 5 * time.Second
 
-// Lock keeps a second "run" of the job from starting. The lock is an inbox that its
+// ErrLocked is a job whose lock someone else holds.
+var ErrLocked = errors.New("already running")
+
+// Lock keeps a second "run" or tick of the job from starting. It is an inbox that its
 // holder answers on, so a dead holder's is free at once. Delivery does not rest on
 // it: a holder that was only frozen loses its tasks by compare-and-set.
 func (l *Ledger) Lock(ctx context.Context) (unlock func(), err error) {
@@ -32,7 +36,7 @@ func (l *Ledger) Lock(ctx context.Context) (unlock func(), err error) {
 	_, err = bus.Update(ctx, l.bucket, l.key("lock"), func(holder *string, _ uint64) error {
 		if *holder != "" && *holder != inbox {
 			if answer, err := conn.Request(*holder, nil, answerWithin); err == nil {
-				return fmt.Errorf("job %s is already running, in %s", l.job, answer.Data)
+				return fmt.Errorf("job %s is %w, in %s", l.job, ErrLocked, answer.Data)
 			}
 		}
 		*holder = inbox

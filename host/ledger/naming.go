@@ -42,7 +42,7 @@ func (a *Attempt) ClaimKey(ctx context.Context, place, key string) error {
 
 // NextBatch gives a batch number, from 1, that no other batch of the job gets.
 func (l *Ledger) NextBatch(ctx context.Context) (int64, error) {
-	record, err := bus.Update(ctx, l.bucket, l.key("batch"), func(number *int64, _ uint64) error {
+	record, err := bus.Update(ctx, l.bucket, l.parent().key("batch"), func(number *int64, _ uint64) error {
 		*number++
 		return nil
 	})
@@ -68,7 +68,7 @@ func (s Schema) Covers(fields []string) bool {
 
 // WidenSchema adds fields to the job's schema, whose number rises if any is new.
 func (l *Ledger) WidenSchema(ctx context.Context, fields []string) (Schema, error) {
-	record, err := bus.Update(ctx, l.bucket, l.key("schema"), func(schema *Schema, _ uint64) error {
+	record, err := bus.Update(ctx, l.bucket, l.parent().key("schema"), func(schema *Schema, _ uint64) error {
 		if schema.Covers(fields) {
 			return bus.Unchanged
 		}

@@ -17,6 +17,7 @@ const (
 	Claimed   Reason = "in another run"
 	Changed   Reason = "changed since listed"
 	Excluded  Reason = "excluded by regex"
+	Outside   Reason = "outside the job's object-names"
 	OwnOutput Reason = "the job's own output"
 	Marker    Reason = "marker"
 	Empty     Reason = "empty"

@@ -9,19 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/sdk"
 )
-
-// A Scope is what one run is to cover.
-type Scope struct {
-	Run event.Run
-	// From and To bound the objects' time. Either may be zero.
-	From, To time.Time
-	// AnyAge sets maximum-age aside.
-	AnyAge bool
-}
 
 // Known is what the ledger knows of objects.
 type Known interface {
@@ -45,6 +35,7 @@ type pass struct {
 	known    Known
 	receiver Receiver
 	packer   *packer
+	scope    Scope
 	from, to time.Time
 	// retrying is set while earlier failures are looked up, whose time no longer matters.
 	retrying bool
@@ -61,7 +52,7 @@ type pass struct {
 // Plan finds the scope's objects, and hands them on in tasks while it is still listing.
 func (p *Planner) Plan(ctx context.Context, scope Scope, known Known, receiver Receiver) error {
 	s := &pass{
-		Planner: p, known: known, receiver: receiver, packer: newPacker(p.job), from: scope.From, to: scope.To,
+		Planner: p, known: known, receiver: receiver, packer: newPacker(p.job), scope: scope, from: p.oldest(scope), to: scope.To,
 		earlier: map[ledger.Fingerprint]ledger.Failure{}, again: map[string]ledger.Failure{}, unmet: map[string]bool{},
 	}
 	for _, failure := range known.Failures() {
@@ -80,7 +71,7 @@ func (p *Planner) Plan(ctx context.Context, scope Scope, known Known, receiver R
 	}
 
 	err = s.drain(ctx, func(ctx context.Context, l listing) error {
-		if !p.exact {
+		if !p.exact && scope.Keys == nil {
 			return l.walk(ctx, patterns)
 		}
 		wanted := make([]sdk.Object, len(patterns))
@@ -89,11 +80,11 @@ func (p *Planner) Plan(ctx context.Context, scope Scope, known Known, receiver R
 		}
 		return l.lookUp(ctx, wanted)
 	})
-	if err == nil {
+	if err == nil && !scope.narrowed() {
 		s.forgetDeleted(patterns)
 		err = s.retryFailures(ctx)
 	}
-	if err == nil && s.undated != "" && !s.dated {
+	if err == nil && s.undated != "" && !s.dated && scope.Keys == nil {
 		err = sdk.ErrConfig.Errorf("the blob-name-pattern finds a time in no key, such as %q", s.undated)
 	}
 	// What a broken-off listing has found is still worth delivering.
@@ -101,26 +92,6 @@ func (p *Planner) Plan(ctx context.Context, scope Scope, known Known, receiver R
 		err = cmp.Or(err, s.flush(ctx))
 	}
 	return err
-}
-
-// patterns settles the pass's range, and fills the names in for it.
-func (s *pass) patterns(scope Scope) ([]pattern, error) {
-	oldest := scope.Run.Now.Add(-time.Duration(s.MaximumAge))
-	if s.MaximumAge > 0 && !scope.AnyAge && oldest.After(s.from) {
-		s.from = oldest
-	}
-	if s.timestamps.none && !(s.from.IsZero() && s.to.IsZero()) {
-		return nil, sdk.ErrConfig.Errorf("a range of time needs each object's time, and the job says timestamp-mode: none")
-	}
-	var patterns []pattern
-	for _, name := range s.ObjectNames {
-		filled, err := name.patterns(&scope.Run, s.from, cmp.Or(s.to, scope.Run.Now.Add(1)))
-		if err != nil {
-			return nil, sdk.ErrConfig.Errorf("object-names: %w", err)
-		}
-		patterns = append(patterns, filled...)
-	}
-	return patterns, nil
 }
 
 // forgetDeleted drops the failures of objects that a finished listing would have found.
@@ -188,6 +159,8 @@ func (s *pass) miss(object sdk.Object, err error) {
 	switch {
 	case s.retrying && errors.Is(err, sdk.ErrGone):
 		s.receiver.Forget(object.Key)
+	case s.scope.Keys != nil && errors.Is(err, sdk.ErrGone):
+		s.receiver.Skip(object, Changed)
 	case s.known.Meet(pinned.Fingerprint) != ledger.Met:
 		s.receiver.Fail(pinned.Fail(s.job.Location.URL, ledger.Blocked, fmt.Sprint(err)), false)
 	}
@@ -195,6 +168,9 @@ func (s *pass) miss(object sdk.Object, err error) {
 
 // choose tells the receiver of an object that is not to be read.
 func (s *pass) choose(object sdk.Object) (pinned ledger.Object, wanted bool) {
+	if !s.scope.wants(object.Key) {
+		return pinned, false
+	}
 	pinned = ledger.Pin(s.job.Location.URL, object)
 	standing := s.known.Meet(pinned.Fingerprint)
 	_, again := s.again[object.Key]

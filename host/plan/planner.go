@@ -113,5 +113,5 @@ func (p *Planner) WhyEmpty() string {
 
 // CoversAll reports whether a run's listing shows which of the job's objects still exist.
 func (p *Planner) CoversAll(scope Scope) bool {
-	return !scope.AnyAge && !slices.ContainsFunc(p.ObjectNames, func(n Name) bool { return strings.Contains(n.text, "${msg|") })
+	return !scope.AnyAge && !scope.narrowed() && !slices.ContainsFunc(p.ObjectNames, func(n Name) bool { return strings.Contains(n.text, "${msg|") })
 }

@@ -146,6 +146,9 @@ func (c *Catalog) Open(ctx context.Context, config Config) (*Instance, error) {
 	return &Instance{Client: sdk.NewClient(s), Configured: configured, Description: description, supervisor: s}, nil
 }
 
+// Rest ends the plugin's process until the next call, unless one is under way.
+func (i *Instance) Rest() { i.supervisor.rest() }
+
 // Close ends the plugin's process.
 func (i *Instance) Close() { i.supervisor.close() }
 

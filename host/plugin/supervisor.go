@@ -191,6 +191,15 @@ func (s *supervisor) retireIfIdle(p *process) bool {
 	return true
 }
 
+func (s *supervisor) rest() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.current != nil && s.calls == 0 {
+		s.current.end(stopped)
+		s.current = nil
+	}
+}
+
 func (s *supervisor) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -27,8 +27,8 @@ type Policy struct {
 	Options
 	// Denied makes sdk.ErrDenied a passing fault, as it is for an output.
 	Denied bool
-	// Notify, when set, hears of each fault that will be retried.
-	Notify func(err error)
+	// Notify, when set, hears of each fault that will be retried, and how many came in a row.
+	Notify func(err error, failures int)
 }
 
 // Do calls try until it succeeds, fails for good or has used up the retries. Each
@@ -59,7 +59,7 @@ func (p Policy) Wait(ctx context.Context, failures int, err error) error {
 		return &Exhausted{Err: err, Tries: failures}
 	}
 	if p.Notify != nil {
-		p.Notify(err)
+		p.Notify(err, failures)
 	}
 	least := time.Duration(p.Interval)
 	wait := max(least, min(least<<min(failures-1, 16), maxWait))

@@ -5,17 +5,14 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/time/rate"
 
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/plan"
 	"github.com/bucketline/bucketline/host/plugin"
-	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/host/wasm"
 	"github.com/bucketline/bucketline/host/worker"
 	"github.com/bucketline/bucketline/sdk"
@@ -28,6 +25,7 @@ type OpenJob struct {
 	Planner  *plan.Planner
 	Pipeline *worker.Pipeline
 
+	troubles
 	plugins *plugin.Catalog
 	log     *slog.Logger
 	// instances holds the source, the outputs and the dead letter, in that order.
@@ -37,12 +35,14 @@ type OpenJob struct {
 
 // Open configures the job's plugins, and makes the checks that need them. It
 // contacts no store. A fault in the job is a [*job.Problems].
-func Open(ctx context.Context, j *job.Job, plugins *plugin.Catalog, secrets job.Secrets, log *slog.Logger) (*OpenJob, error) {
-	o := &OpenJob{Job: j, plugins: plugins, log: log}
+func (m Machine) Open(ctx context.Context, j *job.Job) (*OpenJob, error) {
+	o := &OpenJob{Job: j, plugins: m.Plugins, log: m.Log.With("job", j.Name)}
 	o.adopt(j.Input.Decoder.Modules(), j.Actions.Modules())
 	err := o.start(ctx)
 	if err == nil {
-		err = o.assemble(secrets)
+		err = o.assemble(m.Secrets)
+	} else if m.Secrets.Elsewhere {
+		err = errUnchecked
 	}
 	if err != nil {
 		o.Close()
@@ -67,6 +67,13 @@ func (o *OpenJob) Close() {
 		if instance != nil {
 			instance.Close()
 		}
+	}
+}
+
+// Rest ends those of the job's plugins that are idle, until they are next called.
+func (o *OpenJob) Rest() {
+	for _, instance := range o.instances {
+		instance.Rest()
 	}
 }
 
@@ -127,14 +134,6 @@ func (o *OpenJob) assemble(secrets job.Secrets) error {
 
 func (o *OpenJob) binary() bool { return o.Input.Decoder.Binary() && o.Input.Plan.Mode.Downloads() }
 
-func (o *OpenJob) policy(options retry.Options, path string) retry.Policy {
-	// Many calls meet the same fault at once, and one line tells of them all.
-	sometimes := &rate.Sometimes{Interval: 5 * time.Second}
-	return retry.Policy{Options: options, Notify: func(err error) {
-		sometimes.Do(func() { o.log.Warn(path + ": " + err.Error() + "; trying again") })
-	}}
-}
-
 var batchKinds = map[sdk.SinkKind]batch.Kind{
 	sdk.KindStaged: batch.Objects, sdk.KindObjects: batch.Objects, sdk.KindStream: batch.Stream, sdk.KindEvents: batch.Events,
 }
@@ -166,6 +165,7 @@ func (o *OpenJob) makePlanner(outputs []*worker.Output) (err error) {
 	input := &o.Pipeline.Input
 	facts := plan.Job{
 		Source: input.Source, Location: input.Source.Location, Retry: input.Policy, Binary: o.binary(), Prints: o.prints(),
+		Ranged: o.Input.When.Window != nil,
 	}
 	var own []ownOutput
 	for _, output := range outputs {

@@ -17,7 +17,7 @@ func (r *Run) plan(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	index, err := r.Ledger.Index(ctx, r.Job.Planner.Fingerprints())
+	index, err := r.Ledger.Index(ctx, r.Fingerprinting)
 	if err != nil {
 		return err
 	}
@@ -35,6 +35,11 @@ func (r *Run) plan(ctx context.Context) error {
 		}
 		r.enqueue(task.ID, objects)
 	}
+	if r.ResumeFirst {
+		if err := r.awaitTasks(ctx, 0); err != nil {
+			return err
+		}
+	}
 	err = r.Job.Planner.Plan(ctx, r.Scope, index, planReceiver{r})
 	if mistake := r.Job.Planner.WhyEmpty(); err == nil && mistake != "" && r.Summary().Objects.Listed == 0 {
 		r.Log.Warn(mistake)
@@ -46,7 +51,7 @@ func (r *Run) plan(ctx context.Context) error {
 // planned for another input, or that this run's listing would repeat.
 func (r *Run) openTasks(ctx context.Context) (open []*ledger.Task, err error) {
 	tasks, err := r.Ledger.Tasks(ctx)
-	if err != nil || len(tasks) == 0 {
+	if err != nil || len(tasks) == 0 || r.DryRun {
 		return nil, err
 	}
 	for _, task := range tasks {
@@ -67,6 +72,7 @@ func (r *Run) openTasks(ctx context.Context) (open []*ledger.Task, err error) {
 
 func (r *Run) enqueue(id ledger.ID, objects []ledger.Object) {
 	r.tally.change(func(s *Summary) { s.addPending(objects) })
+	r.unfinished.Add(1)
 	r.queue <- assignment{id: id, objects: len(objects)}
 }
 
@@ -81,6 +87,9 @@ func (r planReceiver) Fail(failure ledger.Failure, earlier bool) {
 	r.tally.change(func(s *Summary) {
 		s.Objects.Listed++
 		s.Objects.Failed++
+		if earlier {
+			s.Objects.FailedEarlier++
+		}
 	})
 	if earlier {
 		failure.Reason = "failed in an earlier run: " + failure.Reason
@@ -91,6 +100,10 @@ func (r planReceiver) Fail(failure ledger.Failure, earlier bool) {
 }
 
 func (r planReceiver) Task(ctx context.Context, objects []ledger.Object) error {
+	if r.DryRun {
+		r.tally.change(func(s *Summary) { s.addPending(objects) })
+		return nil
+	}
 	for {
 		id, won, err := r.index.Claim(ctx, ledger.Plan{RunID: r.ID, Run: r.Scope.Run, Input: r.Job.Input.Digest}, objects)
 		if errors.Is(err, ledger.ErrFull) {
@@ -114,15 +127,22 @@ func (r planReceiver) Task(ctx context.Context, objects []ledger.Object) error {
 // makeRoom folds done tasks out of a full head. It first lets the queue run down,
 // so that one fold frees many places.
 func (r *Run) makeRoom(ctx context.Context) error {
-	for {
+	if r.unfinished.Load() <= ledger.MaxOpenTasks/2 { // the tasks are done, or another run's
+		sleep(ctx, 100*time.Millisecond)
+	}
+	if err := r.awaitTasks(ctx, ledger.MaxOpenTasks/2); err != nil {
+		return err
+	}
+	return r.Ledger.Fold(ctx)
+}
+
+// awaitTasks returns when no more than so many of the run's tasks are unfinished.
+func (r *Run) awaitTasks(ctx context.Context, most int64) error {
+	for r.unfinished.Load() > most && ctx.Err() == nil {
 		select {
 		case <-r.finished:
-		case <-time.After(time.Second): // the tasks may be another run's
 		case <-ctx.Done():
-			return context.Cause(ctx)
-		}
-		if len(r.queue) <= ledger.MaxOpenTasks/2 {
-			return r.Ledger.Fold(ctx)
 		}
 	}
+	return context.Cause(ctx)
 }

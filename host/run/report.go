@@ -38,8 +38,8 @@ func (r *Run) reportFailure(f ledger.Failure) {
 	case ledger.Postponed:
 		log.Warn(fmt.Sprintf("%s: %s; object left for the next run", f.URL, f.Reason))
 	case ledger.InDoubt:
-		log.Error(fmt.Sprintf("%s: %s; object in doubt (bucketline failures %s)", f.URL, f.Reason, r.Job.Name))
+		log.Error(fmt.Sprintf("%s: %s; object in doubt (bucketline failures %s)", f.URL, f.Reason, r.Ledger.Name()))
 	default:
-		log.Error(fmt.Sprintf("%s: %s; object not delivered (bucketline failures %s)", f.URL, f.Reason, r.Job.Name))
+		log.Error(fmt.Sprintf("%s: %s; object not delivered (bucketline failures %s)", f.URL, f.Reason, r.Ledger.Name()))
 	}
 }

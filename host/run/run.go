@@ -7,9 +7,8 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/plan"
@@ -35,20 +34,29 @@ type Config struct {
 	// Parallel is how many tasks the crew is given at once.
 	Parallel int
 	Scope    plan.Scope
-	Log      *slog.Logger
+	Occasion Occasion
+	// Outside counts notified objects that the job's names do not cover.
+	Outside        int
+	Fingerprinting bool
+	// DryRun only counts what would be read.
+	DryRun bool
+	// ResumeFirst lists nothing until the tasks that earlier runs have left are done.
+	ResumeFirst bool
+	Log         *slog.Logger
 }
 
 // A Run is one firing of a job.
 type Run struct {
 	Config
-	ID      string
-	started time.Time
-	tally   tally
+	ID    string
+	tally tally
 
 	index *ledger.Index
 	queue chan assignment
 	// finished gets a token when a task ends, for a planner that waits for room.
 	finished chan struct{}
+	// unfinished counts the tasks that are queued or in hand.
+	unfinished atomic.Int64
 
 	// missing and gone are what the planner found out about failures.
 	missing []ledger.Failure
@@ -63,12 +71,13 @@ type assignment struct {
 
 // New prepares a run.
 func New(config Config) *Run {
-	r := &Run{
-		Config: config, ID: uuid.Must(uuid.NewV7()).String(), started: time.Now(),
-		queue: make(chan assignment, ledger.MaxOpenTasks), finished: make(chan struct{}, 1),
+	s := newSummary(config.Job.Name, config.Occasion)
+	s.From, s.To, s.DryRun = config.Scope.Run.Start, config.Scope.Run.End, config.DryRun
+	r := &Run{Config: config, ID: s.Run, queue: make(chan assignment, ledger.MaxOpenTasks), finished: make(chan struct{}, 1)}
+	r.Log, r.tally.summary = r.Log.With("run", r.ID), s
+	if r.Outside > 0 {
+		r.tally.skip(plan.Outside, r.Outside)
 	}
-	r.Log = r.Log.With("run", r.ID)
-	r.tally.summary = Summary{Job: r.Job.Name, Run: r.ID, Objects: Objects{Skipped: map[plan.Reason]int64{}}}
 	if r.Job.prints() {
 		r.Parallel = 1 // so that the events appear in the order of the listing
 	}
@@ -78,7 +87,7 @@ func New(config Config) *Run {
 // Summary gives the counts so far. It may be called at any time.
 func (r *Run) Summary() Summary {
 	s := r.tally.snapshot()
-	s.Seconds = time.Since(r.started).Seconds()
+	s.Seconds = time.Since(s.Started).Seconds()
 	return s
 }
 
@@ -112,13 +121,14 @@ func (r *Run) Do(ctx context.Context) Summary {
 		err = cmp.Or(context.Cause(planning), planErr)
 	}
 	if err = cmp.Or(err, r.tidy(context.WithoutCancel(ctx), planErr == nil)); err != nil {
-		r.tally.change(func(s *Summary) { s.Error = r.Job.Redact(err.Error()) })
+		r.tally.change(func(s *Summary) { s.Err, s.Error = err, r.Job.Redact(err.Error()) })
 	}
 	return r.Summary()
 }
 
 func (r *Run) do(ctx context.Context, task assignment) error {
 	outcome, err := r.Crew.Do(ctx, task.id)
+	r.unfinished.Add(-1)
 	select {
 	case r.finished <- struct{}{}:
 	default:
@@ -144,7 +154,7 @@ func (r *Run) do(ctx context.Context, task assignment) error {
 
 // tidy folds the done tasks into the head, and ages the fingerprints.
 func (r *Run) tidy(ctx context.Context, listedAll bool) error {
-	if r.index == nil {
+	if r.index == nil || r.DryRun {
 		return nil
 	}
 	if err := r.Ledger.Fold(ctx); err != nil {
@@ -154,7 +164,7 @@ func (r *Run) tidy(ctx context.Context, listedAll bool) error {
 		return err
 	}
 	planner := r.Job.Planner
-	complete := listedAll && planner.Fingerprints() && planner.CoversAll(r.Scope)
+	complete := listedAll && r.Fingerprinting && planner.CoversAll(r.Scope)
 	if err := r.index.Age(ctx, complete, time.Duration(planner.MaximumFingerprintAge), time.Now()); err != nil {
 		return err
 	}

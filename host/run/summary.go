@@ -1,18 +1,35 @@
 package run
 
 import (
+	"cmp"
+	"errors"
 	"maps"
+	"strings"
 	"sync"
+	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/google/uuid"
+
+	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/plan"
+	"github.com/bucketline/bucketline/sdk"
 )
 
 // A Summary is a run's counts so far.
 type Summary struct {
-	Job     string  `json:"job"`
-	Run     string  `json:"run"`
-	Seconds float64 `json:"seconds"`
+	Job     string    `json:"job"`
+	Run     string    `json:"run"`
+	Cause   Cause     `json:"cause"`
+	Started time.Time `json:"started"`
+	Seconds float64   `json:"seconds"`
+	// From and To are the window, or the range that was asked for.
+	From time.Time `json:"from,omitzero"`
+	To   time.Time `json:"to,omitzero"`
+	// DryRun says that the pending objects were only counted.
+	DryRun  bool    `json:"dry-run,omitzero"`
 	Objects Objects `json:"objects"`
 	Events  Events  `json:"events"`
 	// Outputs counts the objects written.
@@ -22,7 +39,22 @@ type Summary struct {
 	BytesPlanned int64 `json:"bytes-planned"`
 	// Error is what stopped the run.
 	Error string `json:"error,omitempty"`
+	Err   error  `json:"-"`
+	// Interrupted says that the run was told to stop.
+	Interrupted bool `json:"interrupted,omitzero"`
+	// Ledger is the name for "failures" and "rejects", if it is not the job's.
+	Ledger string `json:"ledger,omitempty"`
 }
+
+func newSummary(job string, occasion Occasion) Summary {
+	return Summary{
+		Job: job, Run: cmp.Or(occasion.ID, NewID()), Cause: occasion.Cause, Started: time.Now().UTC(),
+		Objects: Objects{Skipped: map[plan.Reason]int64{}},
+	}
+}
+
+// NewID names a run.
+func NewID() string { return uuid.Must(uuid.NewV7()).String() }
 
 // Objects add up: Listed is the sum of all the others.
 type Objects struct {
@@ -32,6 +64,8 @@ type Objects struct {
 	Failed  int64                 `json:"failed"`
 	// Pending objects are left to the next run.
 	Pending int64 `json:"pending"`
+	// FailedEarlier is the part of Failed that this run did not try.
+	FailedEarlier int64 `json:"failed-earlier,omitzero"`
 }
 
 // Events add up: In + Added = Dropped + Rejected + Written.
@@ -45,7 +79,63 @@ type Events struct {
 
 // Delivered reports whether the run ended with nothing failed, rejected or left.
 func (s Summary) Delivered() bool {
-	return s.Error == "" && s.Objects.Failed == 0 && s.Objects.Pending == 0 && s.Events.Rejected == 0
+	return !s.Unfinished() && s.Objects.Failed == 0 && s.Events.Rejected == 0
+}
+
+// Unfinished reports whether the run stopped early or left objects pending.
+func (s Summary) Unfinished() bool { return s.Error != "" || s.Objects.Pending > 0 && !s.DryRun }
+
+// Retryable reports whether another try can finish the run.
+func (s Summary) Retryable() bool {
+	_, badJob := errors.AsType[*job.Problems](s.Err)
+	return s.Objects.Pending > 0 && !s.DryRun || s.Err != nil && sdk.Passing(s.Err) && !badJob
+}
+
+// Idle reports whether the run found nothing to do.
+func (s Summary) Idle() bool {
+	return !s.Failed() && !s.DryRun && s.Objects.Read == 0
+}
+
+// Failed reports whether the run is unfinished or has failed an object. Rejected events
+// and earlier failures do not count, or they would hold up a job that follows for good.
+func (s Summary) Failed() bool { return s.Unfinished() || s.Objects.Failed > s.Objects.FailedEarlier }
+
+// Outcome says in a few words what the run did.
+func (s Summary) Outcome() string {
+	var parts []string
+	for _, part := range []struct {
+		n    int64
+		what string
+	}{
+		{s.Objects.Read, english.PluralWord(int(s.Objects.Read), "object", "") + " read"}, {s.Objects.Failed, "failed"}, {s.Objects.Pending, "pending"},
+		{s.Events.Written, english.PluralWord(int(s.Events.Written), "event", "") + " written"}, {s.Events.Rejected, "rejected"},
+	} {
+		if part.n > 0 {
+			parts = append(parts, humanize.Comma(part.n)+" "+part.what)
+		}
+	}
+	if s.Error != "" {
+		parts = append(parts, s.Error)
+	}
+	return cmp.Or(strings.Join(parts, ", "), "nothing new")
+}
+
+// add takes in the next of several runs that count as one.
+func (s *Summary) add(next Summary) {
+	s.Seconds, s.From, s.To = time.Since(s.Started).Seconds(), cmp.Or(s.From, next.From), next.To
+	s.Error, s.Err, s.Interrupted, s.Ledger = next.Error, next.Err, next.Interrupted, next.Ledger
+	s.addCounts(ledger.Counts{
+		Read: next.Objects.Read, Bytes: next.BytesRead, Outputs: next.Outputs, EventsIn: next.Events.In,
+		Added: next.Events.Added, Dropped: next.Events.Dropped, Rejected: next.Events.Rejected, Written: next.Events.Written,
+	})
+	s.BytesPlanned += next.BytesPlanned
+	s.Objects.Listed += next.Objects.Listed
+	s.Objects.Failed += next.Objects.Failed
+	s.Objects.FailedEarlier += next.Objects.FailedEarlier
+	s.Objects.Pending += next.Objects.Read + next.Objects.Pending
+	for why, objects := range next.Objects.Skipped {
+		s.Objects.Skipped[why] += objects
+	}
 }
 
 func (s *Summary) addCounts(c ledger.Counts) {

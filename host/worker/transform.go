@@ -13,6 +13,7 @@ import (
 
 // A transformer runs the actions on a parcel and routes its events. It is one goroutine's.
 type transformer struct {
+	run     *event.Run
 	outputs []*Output
 	runner  *action.Runner
 	routers []*batch.Router
@@ -20,7 +21,7 @@ type transformer struct {
 }
 
 func (p *pass) newTransformer() *transformer {
-	t := &transformer{outputs: p.Outputs, runner: p.Actions.NewRunner()}
+	t := &transformer{run: &p.attempt.Plan.Run, outputs: p.Outputs, runner: p.Actions.NewRunner()}
 	for _, output := range p.Outputs {
 		t.routers = append(t.routers, output.Layout.NewRouter(p.numbers))
 	}
@@ -46,6 +47,9 @@ func (t *transformer) transform(ctx context.Context, p *parcel) error {
 // Accept implements action.Receiver. An event that one output cannot take is
 // rejected once, and still goes to the others.
 func (t *transformer) Accept(e *event.Event) {
+	if t.run.EventTime != nil && !t.admit(e) {
+		return
+	}
 	var reason error
 	wanted := false
 	for i, output := range t.outputs {

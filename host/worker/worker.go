@@ -31,6 +31,11 @@ func New(pipeline *Pipeline, l *ledger.Ledger, budget *Budget, log *slog.Logger)
 	return &Worker{Pipeline: pipeline, ledger: l, budget: budget, log: log, downloads: semaphore.NewWeighted(int64(pipeline.Input.Concurrency))}
 }
 
+// For gives a worker for another of the job's ledgers, within the same limit on downloads.
+func (w *Worker) For(l *ledger.Ledger) *Worker {
+	return &Worker{Pipeline: w.Pipeline, ledger: l, budget: w.budget, log: w.log, downloads: w.downloads}
+}
+
 // BytesInHand is how many stored bytes the unfinished tasks have read.
 func (w *Worker) BytesInHand() int64 { return w.inHand.Load() }
 

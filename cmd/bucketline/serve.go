@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bucketline/bucketline/host/service"
+)
+
+const defaultHTTP = "127.0.0.1:4280"
+
+func (a *app) serveCommand() *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Work on the deployed jobs until stopped",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			listener, err := listen(cmp.Or(address, os.Getenv("BUCKETLINE_HTTP")))
+			if err != nil {
+				return err
+			}
+			a.logAsService()
+			cluster, err := a.cluster(cmd.Context())
+			if err != nil {
+				return err
+			}
+			worker := service.New(cluster, a.budget(), cmd.Root().Version)
+			mux := http.NewServeMux()
+			worker.HandleHealth(mux)
+			server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+			defer server.Close()
+			go func() {
+				if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+					a.log.Error(err.Error())
+				}
+			}()
+			a.log.Info(fmt.Sprintf("serving on http://%s", listener.Addr()))
+			worker.Run(cmd.Context())
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&address, "http", "", "the `address` of /healthz and /readyz (default "+defaultHTTP+", or a free port if that is taken)")
+	return cmd
+}
+
+func listen(address string) (net.Listener, error) {
+	if address != "" {
+		return net.Listen("tcp", address)
+	}
+	if listener, err := net.Listen("tcp", defaultHTTP); err == nil {
+		return listener, nil
+	}
+	return net.Listen("tcp", "127.0.0.1:0")
+}

@@ -1,0 +1,176 @@
+// Package deploy keeps the jobs that workers run, with their revisions and files.
+//
+// Anyone may put a job in the KV bucket bucketline_jobs. It goes live when it is
+// adopted: checked, stored as a revision, and named by the job's deployment. So a
+// bad put never displaces the last good job, even across restarts.
+//
+//	job.NAME                 the deployment
+//	revision.NAME.DIGEST     a revision
+//	output.NAME.DIGEST       a replay's other output
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/bucketline/bucketline/host/bus"
+	"github.com/bucketline/bucketline/host/job"
+)
+
+// JobsBucket is the public KV bucket of live jobs.
+const JobsBucket = "bucketline_jobs"
+
+// A Registry holds the deployed jobs of one NATS.
+type Registry struct {
+	jobs, state *bus.Bucket
+	files       jetstream.ObjectStore
+	// cache is the folder that revisions' files are fetched to.
+	cache string
+}
+
+// Open opens the registry, and creates it on first use.
+func Open(ctx context.Context, b *bus.Bus, cache string) (r *Registry, err error) {
+	r = &Registry{cache: cache}
+	if r.jobs, err = b.Bucket(ctx, jetstream.KeyValueConfig{Bucket: JobsBucket, Description: "Bucketline's live jobs, by name"}); err != nil {
+		return nil, err
+	}
+	if r.state, err = b.Bucket(ctx, jetstream.KeyValueConfig{Bucket: "bucketline_deployments", Description: "The revisions of Bucketline's jobs"}); err != nil {
+		return nil, err
+	}
+	r.files, err = b.ObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: "bucketline_files", Description: "The files that travel with Bucketline's jobs"})
+	return r, err
+}
+
+// IsDeployed reports whether a job is deployed. It creates nothing.
+func IsDeployed(ctx context.Context, b *bus.Bus, name string) (bool, error) {
+	err := bus.Persist(ctx, func(ctx context.Context) error {
+		jobs, err := b.JetStream.KeyValue(ctx, JobsBucket)
+		if err == nil {
+			_, err = jobs.Get(ctx, name)
+		}
+		return err
+	})
+	if errors.Is(err, jetstream.ErrBucketNotFound) || errors.Is(err, jetstream.ErrKeyNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// A Deployment is which revisions a job has, and which of them runs.
+type Deployment struct {
+	Name string `json:"name"`
+	// Revisions are the latest, oldest first.
+	Revisions []Entry `json:"revisions,omitempty"`
+	// Live and Staged are numbers of revisions, or 0.
+	Live   int `json:"live,omitempty"`
+	Staged int `json:"staged,omitempty"`
+	// Earlier holds the revisions that were live before, the latest last.
+	Earlier []int `json:"earlier,omitempty"`
+	Paused  bool  `json:"paused,omitempty"`
+	// Refused says why the latest put is not live.
+	Refused string `json:"refused,omitempty"`
+
+	// Wanted is the revision that a put on its way stands for, since several can have one text.
+	Wanted int `json:"wanted,omitempty"`
+	// Adopted and RefusedAt are revisions of the job's key in JobsBucket.
+	Adopted   uint64 `json:"adopted,omitempty"`
+	RefusedAt uint64 `json:"refused-at,omitempty"`
+}
+
+// An Entry is a revision as a list shows it.
+type Entry struct {
+	Number int       `json:"number"`
+	At     time.Time `json:"at"`
+	Digest string    `json:"digest"`
+	// TextDigest is that of the text alone.
+	TextDigest string `json:"text-digest"`
+}
+
+// Entry finds a revision by its number.
+func (d Deployment) Entry(number int) (Entry, bool) {
+	i := slices.IndexFunc(d.Revisions, func(e Entry) bool { return e.Number == number })
+	if i < 0 {
+		return Entry{}, false
+	}
+	return d.Revisions[i], true
+}
+
+// Exists is false for a job that was removed or never deployed.
+func (d Deployment) Exists() bool { return len(d.Revisions) > 0 || d.Refused != "" }
+
+// A NotFoundError is a job or a revision that does not exist.
+type NotFoundError struct{ error }
+
+func notFound(format string, args ...any) error { return NotFoundError{fmt.Errorf(format, args...)} }
+
+func notDeployed(name string) error {
+	return notFound("no job named %q is deployed here; check --state or --nats, or deploy it", name)
+}
+
+// Deployment reads a job's deployment.
+func (r *Registry) Deployment(ctx context.Context, name string) (Deployment, error) {
+	return r.change(ctx, name, func(*Deployment) error { return bus.Unchanged })
+}
+
+// change edits the deployment of a job that exists.
+func (r *Registry) change(ctx context.Context, name string, edit func(*Deployment) error) (Deployment, error) {
+	return r.update(ctx, name, func(d *Deployment) error {
+		if !d.Exists() {
+			return notDeployed(name)
+		}
+		return edit(d)
+	})
+}
+
+func (r *Registry) update(ctx context.Context, name string, edit func(*Deployment) error) (Deployment, error) {
+	if !job.ValidName(name) {
+		return Deployment{}, notDeployed(name)
+	}
+	record, err := bus.Update(ctx, r.state, "job."+name, func(d *Deployment, _ uint64) error {
+		d.Name = name
+		return edit(d)
+	})
+	if err != nil {
+		return Deployment{}, err
+	}
+	return record.Value, nil
+}
+
+// Changes reports each deployment that was written after a revision, which is 0 for
+// all. It returns the revision to go on from.
+func (r *Registry) Changes(ctx context.Context, after uint64, report func(Deployment) error) (uint64, error) {
+	return r.state.Changes(ctx, "job.*", after, func(change bus.Change) error {
+		d, err := bus.Decode[Deployment](r.state, change.Key, change.Value)
+		if err != nil {
+			return err
+		}
+		return report(d)
+	})
+}
+
+// List gives the deployed jobs by name.
+func (r *Registry) List(ctx context.Context) (all []Deployment, err error) {
+	_, err = r.Changes(ctx, 0, func(d Deployment) error {
+		if all = slices.DeleteFunc(all, func(old Deployment) bool { return old.Name == d.Name }); d.Exists() {
+			all = append(all, d)
+		}
+		return nil
+	})
+	slices.SortFunc(all, func(a, b Deployment) int { return strings.Compare(a.Name, b.Name) })
+	return all, err
+}
+
+// SetPaused stops or starts a job on all workers. Its triggers and tasks wait meanwhile.
+func (r *Registry) SetPaused(ctx context.Context, name string, paused bool) error {
+	_, err := r.change(ctx, name, func(d *Deployment) error {
+		d.Paused = paused
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,31 @@
+package job
+
+import "slices"
+
+// replaceOutput puts the source's other output in place of the job's own. Its file
+// holds what stands under "output" in a job, with or without that key.
+func (l *loader) replaceOutput(root *node) (ok bool) {
+	output, fault := parse(l.source.Output.Text)
+	if fault != nil {
+		fault.position.file = l.source.Output.Name
+		l.add(l.problem(fault.position, nil, fault.message))
+		return false
+	}
+	if inner := output.child(outputKey); inner != nil {
+		output = inner
+	}
+	for n := range output.all() {
+		n.file = l.source.Output.Name
+	}
+	root.children = slices.DeleteFunc(root.children, func(n *node) bool { return n.key == outputKey })
+	root.adopt(outputKey, output)
+	return true
+}
+
+// sourceOf is the source whose folder a node's paths start from.
+func (l *loader) sourceOf(n *node) Source {
+	if n.file != "" {
+		return *l.source.Output
+	}
+	return l.source
+}

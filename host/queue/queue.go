@@ -1,0 +1,157 @@
+// Package queue hands tasks and triggers to workers through JetStream. It only
+// hands out work: what is done, and by whom, is for the ledger to say.
+package queue
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/bucketline/bucketline/host/bus"
+)
+
+const (
+	// lease is how long a silent worker keeps a message.
+	lease      = 15 * time.Second
+	renewEvery = lease / 4
+	// pullTime is long, since each idle job has two pulls waiting.
+	pullTime = time.Minute
+)
+
+// A Queue holds the tasks and triggers of all jobs.
+type Queue struct {
+	bus             *bus.Bus
+	tasks, triggers line
+	receipts        *bus.Bucket
+}
+
+// A line is a work queue with one consumer for each job.
+type line struct {
+	name    string
+	stream  jetstream.Stream
+	subject func(job string) string
+}
+
+// Open opens the queues, and creates them on first use.
+func Open(ctx context.Context, b *bus.Bus) (q *Queue, err error) {
+	q = &Queue{
+		bus:      b,
+		tasks:    line{name: "bucketline_tasks", subject: func(job string) string { return taskSubject(job, "*") }},
+		triggers: line{name: "bucketline_triggers", subject: TriggerSubject},
+	}
+	// A task has a subject of its own, so that it is queued once however many runs ask.
+	q.tasks.stream, err = b.Stream(ctx, jetstream.StreamConfig{
+		Name: q.tasks.name, Description: "Bucketline's tasks that wait for a worker", Subjects: []string{q.tasks.subject("*")},
+		Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true, MaxMsgsPerSubject: 1,
+	})
+	if err != nil {
+		return nil, err
+	}
+	q.triggers.stream, err = b.Stream(ctx, jetstream.StreamConfig{
+		Name: q.triggers.name, Description: "Bucketline's triggers that wait for a worker", Subjects: []string{q.triggers.subject("*")},
+		Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew,
+	})
+	if err != nil {
+		return nil, err
+	}
+	q.receipts, err = b.Bucket(ctx, jetstream.KeyValueConfig{Bucket: "bucketline_receipts", Description: "Which of Bucketline's triggers have run", TTL: receiptsLast})
+	return q, err
+}
+
+// Remove deletes a job's waiting tasks and triggers. The tasks stay in its ledger.
+func (q *Queue) Remove(ctx context.Context, job string) error {
+	for _, l := range []line{q.tasks, q.triggers} {
+		err := bus.Persist(ctx, func(ctx context.Context) error {
+			if err := l.stream.DeleteConsumer(ctx, job); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+				return err
+			}
+			return l.stream.Purge(ctx, jetstream.WithPurgeSubject(l.subject(job)))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A feed takes one job's messages from a line, one at a time.
+type feed struct {
+	queue    *Queue
+	line     line
+	job      string
+	consumer jetstream.Consumer
+}
+
+// next waits for a message. After an error it may be called again.
+func (f *feed) next(ctx context.Context) (*Lease, error) {
+	for ctx.Err() == nil {
+		message, err := f.pull(ctx)
+		if err != nil && ctx.Err() == nil {
+			f.consumer = nil
+			return nil, err
+		} else if message != nil {
+			return hold(message), nil
+		}
+	}
+	return nil, context.Cause(ctx)
+}
+
+func (f *feed) pull(ctx context.Context) (_ jetstream.Msg, err error) {
+	if f.consumer == nil {
+		f.consumer, err = f.queue.bus.Consumer(ctx, f.line.name, jetstream.ConsumerConfig{
+			Durable: f.job, FilterSubject: f.line.subject(f.job), AckPolicy: jetstream.AckExplicitPolicy, AckWait: lease,
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, pullTime)
+	defer cancel()
+	defer context.AfterFunc(f.queue.bus.Link(), cancel)() // The pull is lost with the connection.
+
+	batch, err := f.consumer.Fetch(1, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(pullTime/4))
+	if err != nil {
+		return nil, err
+	}
+	if message := <-batch.Messages(); message != nil || ctx.Err() != nil {
+		return message, nil
+	}
+	return nil, batch.Error()
+}
+
+// A Lease is a worker's hold on a message. It is renewed until the message is settled.
+type Lease struct {
+	message jetstream.Msg
+	// Drop stops renewing, and leaves the message to whoever has it now.
+	Drop func()
+}
+
+func hold(message jetstream.Msg) *Lease {
+	held, drop := context.WithCancel(context.Background())
+	go func() {
+		for {
+			select {
+			case <-time.After(renewEvery):
+				_ = message.InProgress()
+			case <-held.Done():
+				return
+			}
+		}
+	}()
+	return &Lease{message: message, Drop: drop}
+}
+
+// Return gives the message back, for any worker to take after a wait. If that is
+// lost on the way, the lease runs out.
+func (l *Lease) Return(after time.Duration) {
+	l.Drop()
+	_ = l.message.NakWithDelay(after)
+}
+
+// Done removes the message. If that is lost on the way, it comes again and is found done.
+func (l *Lease) Done() {
+	l.Drop()
+	_ = l.message.Ack()
+}

@@ -1,0 +1,71 @@
+package queue
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"time"
+
+	"github.com/bucketline/bucketline/host/bus"
+	"github.com/bucketline/bucketline/host/run"
+)
+
+// receiptsLast is how long a trigger's id is remembered.
+const receiptsLast = 30 * 24 * time.Hour
+
+// A Receipt is the record of one trigger's id. It implements [run.Record].
+type Receipt struct {
+	bucket *bus.Bucket
+	key    string
+}
+
+// Standing is how far a trigger has come.
+type Standing struct {
+	// Owner is the stamp of the first message with the id, and empty until a worker has it.
+	Owner string `json:"owner"`
+	// Last is the latest try that has ended, if any has.
+	Last *run.Summary `json:"last,omitempty"`
+	Over bool         `json:"over,omitempty"`
+}
+
+// Receipt gives the record of an id.
+func (q *Queue) Receipt(job, id string) Receipt {
+	sum := sha256.Sum256([]byte(id))
+	return Receipt{bucket: q.receipts, key: job + "." + hex.EncodeToString(sum[:16])}
+}
+
+// Standing reads the record.
+func (r Receipt) Standing(ctx context.Context) (Standing, error) { return r.Claim(ctx, "") }
+
+// Claim makes a message the id's owner, unless it has one.
+func (r Receipt) Claim(ctx context.Context, stamp string) (Standing, error) {
+	record, err := bus.Update(ctx, r.bucket, r.key, func(s *Standing, _ uint64) error {
+		if s.Owner != "" || stamp == "" {
+			return bus.Unchanged
+		}
+		s.Owner = stamp
+		return nil
+	})
+	if err != nil {
+		return Standing{}, err
+	}
+	return record.Value, nil
+}
+
+// Over implements [run.Record].
+func (r Receipt) Over(ctx context.Context) (bool, error) {
+	s, err := r.Standing(ctx)
+	return s.Over, err
+}
+
+// Keep implements [run.Record].
+func (r Receipt) Keep(ctx context.Context, summary run.Summary) error {
+	_, err := bus.Update(ctx, r.bucket, r.key, func(s *Standing, _ uint64) error {
+		if s.Over {
+			return bus.Unchanged
+		}
+		s.Last, s.Over = &summary, !summary.Retryable()
+		return nil
+	})
+	return err
+}

@@ -1,0 +1,229 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bucketline/bucketline/host/event"
+	"github.com/bucketline/bucketline/host/job"
+	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/plan"
+	"github.com/bucketline/bucketline/host/trigger"
+)
+
+// A Site is where a job's runs happen: in this process alone, or on a cluster's workers.
+type Site interface {
+	// Open gives the job with its plugins. Output is empty, or names a replay's other output.
+	Open(ctx context.Context, output string) (*OpenJob, error)
+	// Crew gives who does a ledger's tasks, and how many it takes at once.
+	Crew(job *OpenJob, l *ledger.Ledger, output string) (crew Crew, parallel int)
+	Started(*Run)
+	// Ended also hears of a run that could not start.
+	Ended(Summary)
+}
+
+// A Launcher starts a job's runs, on its schedule and on request.
+type Launcher struct {
+	Job    *job.Job
+	Ledger *ledger.Ledger
+	Site   Site
+	// Shared says that other processes launch the job too, and resume what this one leaves.
+	Shared bool
+	// Admit, when set, holds a tick back while many others are starting.
+	Admit func(context.Context) (leave func())
+	Log   *slog.Logger
+
+	// turn keeps the runs of a job that is not shared apart.
+	turn sync.Mutex
+}
+
+// A Cause is why a run happens.
+type Cause string
+
+// The causes.
+const (
+	ByCommand  Cause = "command"
+	BySchedule Cause = "schedule"
+	ByTrigger  Cause = "trigger"
+	ByMessage  Cause = "message"
+	ByReplay   Cause = "replay"
+)
+
+// An Occasion is one reason to run, which may take several tries on several workers.
+type Occasion struct {
+	ID    string
+	Cause Cause
+	// Key is the same at each try, and fit to be part of a NATS key.
+	Key string
+	// Record is nil if nothing will try again.
+	Record Record
+}
+
+// A Record keeps whether an occasion has had its run.
+type Record interface {
+	Over(ctx context.Context) (bool, error)
+	Keep(ctx context.Context, s Summary) error
+}
+
+// Request runs the job as a trigger or a message asks.
+func (l *Launcher) Request(ctx context.Context, occasion Occasion, request trigger.Request) Summary {
+	if request.Plain() && l.Job.Input.When.Window != nil {
+		return l.tickOnRequest(ctx, occasion, request)
+	}
+	if !l.Shared {
+		l.turn.Lock()
+		defer l.turn.Unlock()
+	}
+	scope := plan.Scope{
+		Run: event.Run{
+			Now: time.Now().UTC(), Start: request.From.UTC(), End: request.To.UTC(), Message: request.Message, EventTime: request.EventTime,
+		},
+		From: request.From.Time, To: request.To.Time, AnyAge: request.Replay, Names: request.ObjectNames,
+	}
+	if !l.Job.ReadsMessage {
+		scope.Run.Message = nil
+	}
+	if lateness := time.Duration(l.Job.Input.Plan.Lateness); request.EventTime != nil {
+		scope.From, scope.To = shift(scope.From, -lateness), shift(scope.To, lateness)
+	}
+	if request.Replay {
+		occasion.Cause = ByReplay
+	}
+	return l.launch(ctx, occasion, firing{Request: request, scope: scope})
+}
+
+// shift moves a bound, unless it is open.
+func shift(bound time.Time, by time.Duration) time.Time {
+	if bound.IsZero() {
+		return bound
+	}
+	return bound.Add(by)
+}
+
+// A firing is what one try of an occasion is to do.
+type firing struct {
+	trigger.Request
+	scope plan.Scope
+	// lookBack, when set, widens the scope of a job that keeps fingerprints.
+	lookBack time.Time
+	// resumeFirst holds the listing back until the open tasks are done.
+	resumeFirst bool
+}
+
+// launch makes one try. Unless ctx has cut it short, the occasion's record has its summary.
+func (l *Launcher) launch(ctx context.Context, occasion Occasion, f firing) Summary {
+	r, err := l.prepare(ctx, occasion, f)
+	if err != nil {
+		return l.Refuse(ctx, occasion, err)
+	}
+	l.Site.Started(r)
+	return l.end(ctx, occasion, r.Do(ctx), r.Ledger)
+}
+
+// Refuse ends a run that cannot start.
+func (l *Launcher) Refuse(ctx context.Context, occasion Occasion, why error) Summary {
+	s := newSummary(l.Job.Name, occasion)
+	s.Err, s.Error = why, l.Job.Redact(why.Error())
+	return l.end(ctx, occasion, s, nil)
+}
+
+func (l *Launcher) prepare(ctx context.Context, occasion Occasion, f firing) (*Run, error) {
+	opened, err := l.Site.Open(ctx, f.Output)
+	if err != nil {
+		return nil, err
+	}
+	config := Config{
+		Job: opened, Occasion: occasion, Ledger: l.Ledger, Scope: f.scope, Log: l.Log,
+		Fingerprinting: opened.Planner.Fingerprints(), DryRun: f.DryRun, ResumeFirst: f.resumeFirst,
+	}
+	if config.Fingerprinting && !f.lookBack.IsZero() {
+		config.Scope.From = f.lookBack
+	}
+	if f.Notified != nil {
+		config.Scope.Keys, config.Outside = opened.notifiedKeys(f.Notified, &f.scope.Run)
+	}
+	if err := opened.Planner.CheckScope(config.Scope); err != nil {
+		return nil, err
+	}
+
+	if f.Replay || l.Shared && !config.Fingerprinting {
+		config.Ledger, config.Fingerprinting = l.side(occasion, f.Request), true
+		if !f.DryRun {
+			if err := beginSide(ctx, config.Ledger, occasion); err != nil {
+				return nil, err
+			}
+		}
+	}
+	config.Crew, config.Parallel = l.Site.Crew(opened, config.Ledger, f.Output)
+	return New(config), nil
+}
+
+func (l *Launcher) side(occasion Occasion, request trigger.Request) *ledger.Ledger {
+	if request.Replay {
+		return l.Ledger.Side(request.ReplayName(l.Job.ReadsMessage))
+	}
+	return l.Ledger.Side(occasion.Key)
+}
+
+// Tidy closes the side ledger of a run that is over, which its leader may have died before doing.
+func (l *Launcher) Tidy(ctx context.Context, occasion Occasion, request trigger.Request, last Summary) error {
+	if last.Ledger != "" || last.DryRun {
+		return nil
+	}
+	return l.side(occasion, request).CloseIfLedBy(ctx, occasion.Key)
+}
+
+// notifiedKeys picks the keys that are the job's to read, and counts the others.
+func (o *OpenJob) notifiedKeys(notified []trigger.Notified, run *event.Run) (keys []string, outside int) {
+	keys = []string{}
+	for _, n := range notified {
+		if strings.HasSuffix(o.Pipeline.Input.Source.Location.URL, "/"+n.Bucket+"/") && o.Planner.Covers(run, n.Key) {
+			keys = append(keys, n.Key)
+		}
+	}
+	return keys, len(notified) - len(keys)
+}
+
+// beginSide asks the record only once the side is open. Whoever finishes the run
+// writes the record first and closes the side second, so a late try meets one or the other.
+func beginSide(ctx context.Context, side *ledger.Ledger, occasion Occasion) error {
+	fresh, err := side.Begin(ctx, occasion.Key)
+	if err != nil || occasion.Record == nil {
+		return err
+	}
+	over, err := occasion.Record.Over(ctx)
+	if !over {
+		return err
+	}
+	if fresh {
+		err = side.Close(ctx)
+	}
+	return cmp.Or(err, ledger.ErrClosed)
+}
+
+func (l *Launcher) end(ctx context.Context, occasion Occasion, s Summary, used *ledger.Ledger) Summary {
+	s.Interrupted = ctx.Err() != nil && s.Unfinished() || errors.Is(s.Err, ledger.ErrClosed)
+	steadfast := context.WithoutCancel(ctx)
+	// A replay with failed objects keeps its fingerprints, so that repeating it delivers only those.
+	side := used != nil && used != l.Ledger && !s.DryRun
+	if side && (s.Unfinished() || s.Cause == ByReplay && s.Objects.Failed > 0) {
+		side, s.Ledger = false, used.Name()
+	}
+	if occasion.Record != nil && !s.Interrupted {
+		if err := occasion.Record.Keep(steadfast, s); err != nil {
+			side, s.Err, s.Error = false, err, err.Error()
+		}
+	}
+	if side {
+		if err := used.Close(steadfast); err != nil {
+			l.Log.Warn("cannot delete the ledger " + used.Name() + ": " + err.Error())
+		}
+	}
+	l.Site.Ended(s)
+	return s
+}

@@ -1,0 +1,44 @@
+package run
+
+import (
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/bucketline/bucketline/host/retry"
+)
+
+// troubleLasts outlasts the longest wait between two tries.
+const troubleLasts = 90 * time.Second
+
+// A trouble is a fault that one call has met again and again.
+type trouble struct {
+	what string
+	at   time.Time
+}
+
+type troubles struct{ latest atomic.Pointer[trouble] }
+
+// Trouble says which store or service is away, or is empty.
+func (t *troubles) Trouble() string {
+	if latest := t.latest.Load(); latest != nil && time.Since(latest.at) < troubleLasts {
+		return latest.what
+	}
+	return ""
+}
+
+// Recovered notes that a task or a run has gone well.
+func (t *troubles) Recovered() { t.latest.Store(nil) }
+
+func (o *OpenJob) policy(options retry.Options, path string) retry.Policy {
+	// Many calls meet the same fault at once, and one line tells of them all.
+	sometimes := &rate.Sometimes{Interval: 5 * time.Second}
+	return retry.Policy{Options: options, Notify: func(err error, failures int) {
+		what := path + ": " + o.Redact(err.Error())
+		sometimes.Do(func() { o.log.Warn(what + "; trying again") })
+		if failures > 1 {
+			o.latest.Store(&trouble{what: what, at: time.Now()})
+		}
+	}}
+}

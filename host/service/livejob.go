@@ -1,0 +1,210 @@
+package service
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bucketline/bucketline/host/deploy"
+	"github.com/bucketline/bucketline/host/job"
+	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/queue"
+	"github.com/bucketline/bucketline/host/run"
+	"github.com/bucketline/bucketline/host/worker"
+)
+
+// A liveJob is one revision of a job, running on this worker. It implements [run.Site].
+type liveJob struct {
+	*Service
+	launcher *run.Launcher
+	source   job.Source
+	log      *slog.Logger
+	ctx      context.Context
+	stop     context.CancelCauseFunc
+	busy     sync.WaitGroup
+
+	// opening guards variants, which holds the job under "" and its replays' under their outputs.
+	opening  sync.Mutex
+	variants map[string]*variant
+	own      atomic.Pointer[variant]
+}
+
+// A variant is the job with one set of outputs, and its plugins.
+type variant struct {
+	*run.OpenJob
+	worker *worker.Worker
+}
+
+// load starts no plugin, so a job that has nothing to do costs next to nothing.
+func (s *Service) load(ctx context.Context, d deploy.Deployment) (*liveJob, error) {
+	source, err := s.Jobs.Source(ctx, d, d.Live)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := s.Machine.Load(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	j := &liveJob{Service: s, source: source, log: s.log.With("job", d.Name), variants: map[string]*variant{}}
+	j.ctx, j.stop = context.WithCancelCause(ctx)
+	j.launcher = &run.Launcher{Job: loaded, Ledger: s.Ledgers.For(d.Name), Site: j, Shared: true, Admit: j.admit, Log: j.log}
+	return j, nil
+}
+
+func (j *liveJob) name() string { return j.launcher.Job.Name }
+
+// serve runs the job until it is stopped.
+func (j *liveJob) serve() {
+	for _, subject := range j.launcher.Job.Input.When.Subjects() {
+		listening, err := j.Queue.Listen(j.name(), subject, func(err error) { j.log.Error(err.Error()) })
+		if err != nil {
+			j.log.Error(fmt.Sprintf("cannot listen on %s: %v", subject, err))
+			continue
+		}
+		context.AfterFunc(j.ctx, func() { _ = listening.Drain() })
+	}
+	j.busy.Go(j.takeTasks)
+	j.busy.Go(j.takeTriggers)
+	j.launcher.Follow(j.ctx)
+	j.busy.Wait()
+	for _, v := range j.variants {
+		v.Close()
+	}
+}
+
+// backOff follows a failure to get work from NATS. The worker's own loop tells of an outage.
+func (j *liveJob) backOff(err error) {
+	if j.ctx.Err() == nil {
+		j.log.Debug(err.Error())
+		sleep(j.ctx, time.Second)
+	}
+}
+
+// current reports whether this revision is still the live one, as of now. Work that
+// was asked for after a change must never run under the revision before it.
+func (j *liveJob) current() bool { return j.sync(j.life) == nil && j.ctx.Err() == nil }
+
+func (j *liveJob) variant(ctx context.Context, output string) (*variant, error) {
+	j.opening.Lock()
+	defer j.opening.Unlock()
+	if v := j.variants[output]; v != nil {
+		return v, nil
+	}
+	source := j.source
+	if output != "" {
+		other, err := j.Jobs.Output(ctx, j.name(), output)
+		if err != nil {
+			return nil, err
+		}
+		source.Output = &other
+	}
+	loaded, err := j.Machine.Load(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := j.Machine.Open(ctx, loaded)
+	if err != nil {
+		return nil, err
+	}
+	v := &variant{OpenJob: opened, worker: worker.New(opened.Pipeline, j.launcher.Ledger, j.budget, j.log)}
+	if j.variants[output] = v; output == "" {
+		j.own.Store(v)
+	}
+	return v, nil
+}
+
+func (j *liveJob) trouble() string {
+	if v := j.own.Load(); v != nil {
+		return v.Trouble()
+	}
+	return ""
+}
+
+// admit lets a few ticks start at a time, and ends the plugins of a short one at once
+// unless the next is near. Otherwise 200 jobs on one cron would hold 400 processes.
+func (j *liveJob) admit(ctx context.Context) (leave func()) {
+	const longestTurn, nearTick = 5 * time.Second, 10 * time.Second
+	if j.starting.Acquire(ctx, 1) != nil {
+		return func() {}
+	}
+	release := sync.OnceFunc(func() { j.starting.Release(1) })
+	turn := time.AfterFunc(longestTurn, release)
+	return func() {
+		interval := time.Duration(j.launcher.Job.Input.When.Interval)
+		if v := j.own.Load(); v != nil && (interval == 0 || interval > nearTick) {
+			v.Rest()
+		}
+		turn.Stop()
+		release()
+	}
+}
+
+// Open implements [run.Site].
+func (j *liveJob) Open(ctx context.Context, output string) (*run.OpenJob, error) {
+	v, err := j.variant(ctx, output)
+	if err != nil {
+		return nil, err
+	}
+	return v.OpenJob, nil
+}
+
+// A crew has the cluster do a run's tasks, and releases them itself.
+type crew struct {
+	queue queue.Crew
+	job   *liveJob
+	*worker.Worker
+}
+
+// Do stops waiting when the job stops here, since the workers go on without the run.
+func (c crew) Do(ctx context.Context, id ledger.ID) (worker.Outcome, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(c.job.ctx, func() { cancel(context.Cause(c.job.ctx)) })()
+	return c.queue.Do(ctx, id)
+}
+
+// Crew implements [run.Site].
+func (j *liveJob) Crew(_ *run.OpenJob, l *ledger.Ledger, output string) (run.Crew, int) {
+	j.opening.Lock()
+	defer j.opening.Unlock()
+	return crew{queue: j.Queue.Crew(l, output), job: j, Worker: j.variants[output].worker.For(l)}, ledger.MaxOpenTasks
+}
+
+// Started implements [run.Site].
+func (j *liveJob) Started(r *run.Run) {
+	j.presence.started(r)
+	run.AnnounceStart(j.Bus.Conn, r.Summary())
+}
+
+// Ended implements [run.Site]. A run that was interrupted has not ended: it goes on elsewhere or later.
+func (j *liveJob) Ended(s run.Summary) {
+	defer j.presence.ended(s)
+	if s.Interrupted {
+		return
+	}
+	if v := j.own.Load(); v != nil && !s.Unfinished() {
+		v.Recovered()
+	}
+	run.AnnounceEnd(j.Bus.Conn, s)
+	if s.DryRun {
+		return
+	}
+	j.log.Log(j.ctx, levelOf(s), s.Job+": "+s.Outcome(), "run", s.Run)
+	if err := j.Board.Record(context.WithoutCancel(j.ctx), s); err != nil {
+		j.log.Warn("cannot record the run: "+err.Error(), "run", s.Run)
+	}
+}
+
+func levelOf(s run.Summary) slog.Level {
+	switch {
+	case s.Failed():
+		return slog.LevelError
+	case s.Idle():
+		return slog.LevelDebug
+	default:
+		return slog.LevelInfo
+	}
+}
