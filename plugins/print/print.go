@@ -4,7 +4,9 @@ package print
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"sync"
 
 	"github.com/bucketline/bucketline/sdk"
@@ -43,6 +45,9 @@ func (p *printer) Write(_ context.Context, _ sdk.Target, body io.Reader) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, err := p.out.Write(buffer.Bytes()); err != nil {
+		if inFile, ok := errors.AsType[*fs.PathError](err); ok {
+			err = inFile.Err // The file's name means nothing to the user.
+		}
 		// A closed pipe or a full disk stays so, and another try would repeat what did get out.
 		return sdk.ErrConfig.Errorf("cannot write to standard output: %w", err)
 	}
