@@ -28,7 +28,7 @@ func TestScripts(t *testing.T) {
 	if _, err := testbed.Binary(); err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: commands(), UpdateScripts: *update, ContinueOnError: true})
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: commands(), UpdateScripts: *update})
 }
 
 type command = func(ts *testscript.TestScript, neg bool, args []string)
@@ -105,6 +105,7 @@ func setUp(env *testscript.Env) error {
 	env.Setenv("AWS_ENDPOINT_URL", proxy.Endpoint)
 	env.Setenv("BUCKETLINE_STATE", filepath.Join(env.WorkDir, ".state"))
 	env.Setenv("EXAMPLES", filepath.Join(root, "docs", "examples"))
+	env.Setenv("CONTROL_NAME", "red\x1b[31m\nline")
 	// For keys that must be recent.
 	now := time.Now().UTC()
 	for name, days := range map[string]int{"TODAY": 0, "YESTERDAY": -1, "LAST_WEEK": -7} {

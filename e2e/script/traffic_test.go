@@ -22,14 +22,13 @@ type rule struct {
 	operation string
 	subject   *regexp.Regexp
 	fault     testbed.Fault
+	// after lets the server act first.
+	after bool
 	// times counts down to 0. Below that, the rule never ends.
 	times int
 }
 
 func (t *traffic) meet(step testbed.Step) testbed.Fault {
-	if step.After {
-		return nil
-	}
 	query := step.Request.URL.Query()
 	r := request{step.Operation, step.Key + query.Get("prefix")}
 	if query.Has("continuation-token") {
@@ -37,9 +36,11 @@ func (t *traffic) meet(step testbed.Step) testbed.Fault {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.requests = append(t.requests, r)
+	if !step.After {
+		t.requests = append(t.requests, r)
+	}
 	for _, rule := range t.rules {
-		if rule.operation == r.operation && rule.times != 0 && rule.subject.MatchString(r.subject) {
+		if rule.operation == r.operation && rule.after == step.After && rule.times != 0 && rule.subject.MatchString(r.subject) {
 			rule.times--
 			return rule.fault
 		}
@@ -50,13 +51,14 @@ func (t *traffic) meet(step testbed.Step) testbed.Fault {
 var faults = map[string]testbed.Fault{
 	"throttled": testbed.Throttle(),
 	"reset":     testbed.Reset(),
+	"cut":       testbed.CutBody(),
 	"forbidden": testbed.Refuse(http.StatusForbidden, "AccessDenied"),
 	"archived":  testbed.Refuse(http.StatusForbidden, "InvalidObjectState"),
 }
 
 // fault breaks the requests of an operation whose subject matches, until heal or that many times.
 func (s *script) fault(args []string) {
-	r := &rule{operation: args[0], subject: regexp.MustCompile(args[1]), fault: faults[args[2]], times: -1}
+	r := &rule{operation: args[0], subject: regexp.MustCompile(args[1]), fault: faults[args[2]], after: args[2] == "cut", times: -1}
 	if r.fault == nil {
 		s.Fatalf("no fault is named %s", args[2])
 	}
