@@ -54,7 +54,11 @@ func (v Value) Find(dst []Value, path Path) []Value {
 	switch s.kind {
 	case byName:
 		for id := v.firstOf(Object); id != 0; id = e.nodes[id].next {
-			if e.nodes[id].mayBeNamed(s.name) && e.isNamed(id, s.name) {
+			switch {
+			case !e.nodes[id].mayBeNamed(s.name) || !e.isNamed(id, s.name):
+			case rest.IsZero():
+				dst = append(dst, Value{e, id})
+			default:
 				dst = Value{e, id}.Find(dst, rest)
 			}
 		}

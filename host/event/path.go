@@ -130,8 +130,8 @@ func (p Path) Equal(other Path) bool { return slices.Equal(p.steps, other.steps)
 
 // Cut splits the path around its last [*]. Without one, array is the whole path.
 func (p Path) Cut() (array, inside Path, found bool) {
-	for i, s := range slices.Backward(p.steps) {
-		if s.kind == everyElement {
+	for i := len(p.steps) - 1; i >= 0; i-- { //nolint:modernize // runs for each event, and slices.Backward copies each step
+		if p.steps[i].kind == everyElement {
 			return Path{p.steps[:i:i]}, Path{p.steps[i+1:]}, true
 		}
 	}
