@@ -78,6 +78,27 @@ func TestCheckRefusesAWrongOutput(t *testing.T) {
 	}
 }
 
+func TestTheBoundSamplesOnlyGzipObjects(t *testing.T) {
+	ctx := t.Context()
+	bucket, err := testbed.S3(t).NewBucket(ctx, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := corpus.WebLogs(seed, 0, 100)
+	packed := corpus.Gzip(text)
+	for key, body := range map[string][]byte{"a.gz": packed, "b.gz": packed, "c.jsonl": text} {
+		if err := bucket.Put(ctx, key, body); err != nil {
+			t.Fatal(err)
+		}
+	}
+	s, err := sampleGzip(ctx, bucket)
+	var inflated bytes.Buffer
+	s.inflate(&inflated)
+	if err != nil || s.objects != 2 || s.total != 2*int64(len(packed)) || !bytes.Equal(inflated.Bytes(), bytes.Repeat(text, 2)) {
+		t.Errorf("%d objects of %d bytes gave %d bytes of text, %v", s.objects, s.total, inflated.Len(), err)
+	}
+}
+
 func TestEveryCaseWantsJSON(t *testing.T) {
 	for _, c := range allCases() {
 		if c.format == exactBytes {

@@ -131,6 +131,7 @@ func TestATaskFillsAnOutputObject(t *testing.T) {
 		{".json", Job{ObjectSize: 100e6}, 2},
 		{".json.GZ", Job{ObjectSize: 100e6}, 10},
 		{".json", Job{ObjectSize: 1e6}, 5},
+		{".json.gz", Job{ObjectSize: 100e6, Scattered: true}, 3},
 		{".json.gz", Job{ObjectSize: 100e6, OneTask: true}, 1},
 	} {
 		s := &store{pageSize: 7}
