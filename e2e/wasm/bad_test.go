@@ -8,7 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bucketline/bucketline/internal/corpus"
 	"github.com/bucketline/bucketline/internal/e2e"
+	"github.com/bucketline/bucketline/internal/testbed"
 )
 
 func TestABadModuleFailsItsObjectAlone(t *testing.T) {
@@ -64,6 +66,42 @@ func TestAnOutputModuleThatFailsLateLeavesNothing(t *testing.T) {
 			}
 			e2e.ExpectDelivered(t, s.out, "", ids)
 		})
+	}
+}
+
+func TestAnOutputModuleThatFailsLeavesNoUpload(t *testing.T) {
+	t.Parallel()
+	s, store := newScene(t), e2e.NewStore(t, testbed.S3(t))
+	ids := s.put("a", 100)
+	s.putPoisoned("b", 200_000, 0) // Parts have gone up by then.
+	s.Run("run", s.Job("name: test\ninput: {file: {%s}}\noutput: {s3: {%s, object-name: {name: out}, preprocessors: [{wasm: {module: %q, args: [exit]}}]}}",
+		s.in.Options(), store.Options(), moody(t))).Expect(1, "this is poison")
+	e2e.ExpectDelivered(t, store, "", ids)
+}
+
+func TestObjectsThatFailAnOutputModuleOnlyTogetherAllFail(t *testing.T) {
+	s := newScene(t)
+	s.putPoisoned("a", 1, 1)
+	s.putPoisoned("b", 1, 1)
+	job := s.jobWith("output", fmt.Sprintf("module: %q, args: [second]", moody(t)))
+	if summary := s.Run("run", job, "--json").Expect(1, "status 4").Summary(); summary.Objects.Failed != 2 {
+		t.Errorf("the summary is %+v", summary)
+	}
+	e2e.ExpectDelivered(t, s.out, "", nil)
+}
+
+// These encoders write from goroutines of their own, and must hand the failure back.
+func TestAModulesFailureComesBackThroughEachEncoder(t *testing.T) {
+	logs := corpus.WebLogs(1, 0, 70_000) // enough to stream, once compressed
+	for _, encoder := range []string{"gzip", "zstd", "parquet"} {
+		s := newScene(t)
+		s.in.Put("a", logs)
+		s.File("trap.wasm", assemble("", 0x00)) // unreachable
+		job := s.job("", "", "preprocessors: ["+encoder+", {wasm: {module: trap.wasm}}]")
+		if summary := s.Run("run", job, "--json").Expect(1, "trapped").Summary(); summary.Objects.Failed != 1 {
+			t.Errorf("%s: the summary is %+v", encoder, summary)
+		}
+		e2e.ExpectDelivered(t, s.out, "", nil)
 	}
 }
 

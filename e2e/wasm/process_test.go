@@ -41,6 +41,21 @@ func TestAKilledProcessLosesAndRepeatsNothing(t *testing.T) {
 	}
 }
 
+// A batch goes to another process, so not even an output that cannot stage sees it twice.
+func TestAKilledActionRepeatsNothingOnStdout(t *testing.T) {
+	needsProc(t)
+	t.Parallel()
+	s := newScene(t)
+	ids := s.putPoisoned("a", 40_000, 100)
+	run := s.Start("run", s.Job("name: test\ninput: {file: {%s}}\nactions: [{wasm: {module: %q, args: [pause]}}]\noutput: print", s.in.Options(), moody(t)))
+	run.AwaitStderr("pausing")
+	if run.KillChildren("serve-wasm") == 0 {
+		t.Fatal("there was no process to kill")
+	}
+	s.out.Put("stdout", []byte(run.Wait().Expect(0).Stdout))
+	e2e.ExpectDelivered(t, s.out, "", ids)
+}
+
 func TestASpinningModuleDiesWithTheHost(t *testing.T) {
 	needsProc(t)
 	s := newScene(t)

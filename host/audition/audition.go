@@ -12,6 +12,7 @@ import (
 	"github.com/bucketline/bucketline/host/action"
 	"github.com/bucketline/bucketline/host/decode"
 	"github.com/bucketline/bucketline/host/event"
+	"github.com/bucketline/bucketline/host/run"
 	"github.com/bucketline/bucketline/host/wasm"
 	"github.com/bucketline/bucketline/sdk/option"
 )
@@ -27,22 +28,13 @@ type Candidate struct {
 // A Report is what a module did with a file.
 type Report struct {
 	// Events is nil for a preprocessor.
-	Events   *Events `json:"events,omitempty"`
-	BytesIn  int64   `json:"bytes-in"`
-	BytesOut int64   `json:"bytes-out"`
+	Events   *run.Events `json:"events,omitempty"`
+	BytesIn  int64       `json:"bytes-in"`
+	BytesOut int64       `json:"bytes-out"`
 	// Seconds leaves out showing the output. For an action it includes parsing the events.
 	Seconds     float64 `json:"seconds"`
 	LoadSeconds float64 `json:"load-seconds"`
 	Memory      int64   `json:"memory"`
-}
-
-// Events add up: In + Added = Dropped + Rejected + Written.
-type Events struct {
-	In       int64 `json:"in"`
-	Added    int64 `json:"added"`
-	Dropped  int64 `json:"dropped"`
-	Rejected int64 `json:"rejected"`
-	Written  int64 `json:"written"`
 }
 
 // Load checks and compiles a module.
@@ -124,7 +116,7 @@ func (t *trial) act(chain *action.Chain) error {
 	if err != nil {
 		return err
 	}
-	t.runner, t.Events = chain.NewRunner(), new(Events)
+	t.runner, t.Events = chain.NewRunner(), new(run.Events)
 	return decoder.Decode(t.ctx, t.name, t.file, t)
 }
 

@@ -130,6 +130,7 @@ func (g *guest) checkExports(code []byte) error {
 
 // link tries the imports that checkImports cannot see: types, globals and tables.
 func (g *guest) link(ctx context.Context) error {
+	runtime.GOMAXPROCS(2) // The module holds one, and the lifeline needs the other.
 	confine(uint64(g.Memory))
 	if err := g.instantiate(ctx, wazero.NewModuleConfig()); err != nil {
 		return fmt.Errorf("cannot be linked to %s, which is all that a module gets: %s", wasi.ModuleName, firstLine(err))

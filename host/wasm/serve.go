@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"strconv"
 	"syscall"
@@ -60,8 +59,7 @@ func serve(ctx context.Context, host link) error {
 			return err
 		}
 	}
-	debug.FreeOSMemory()  // what compiling took
-	runtime.GOMAXPROCS(2) // The module holds one, and the lifeline needs the other.
+	debug.FreeOSMemory() // what compiling took
 	for {
 		if err := g.stdio.begin(); err != nil {
 			return err

@@ -70,17 +70,23 @@ func (s *Stream) Close() {
 }
 
 func (s *Stream) begin() error {
-	err := cmp.Or(context.Cause(s.ctx), s.readAhead())
+	if err := cmp.Or(context.Cause(s.ctx), s.readAhead()); err != nil {
+		return err
+	}
+	// While the first chunk is in hand, another process can take the place of a dead one.
+	err := persist(func() (err error) {
+		if s.process = s.module.idle.take(); s.process == nil {
+			if s.process, err = s.module.start(s.ctx); err != nil {
+				return err
+			}
+		}
+		s.dog = watch(s.ctx, s.process, s.module.timeout)
+		return s.feed()
+	})
 	if err != nil {
 		return err
 	}
-	if s.process = s.module.idle.take(); s.process == nil {
-		if s.process, err = s.module.start(s.ctx); err != nil {
-			return err
-		}
-	}
-	s.dog = watch(s.ctx, s.process, s.module.timeout)
-	return s.feed()
+	return s.readAhead()
 }
 
 // readAhead gets the next chunk ready, which it does while the module works on the last.
@@ -107,11 +113,8 @@ func (s *Stream) feed() error {
 	if s.last {
 		kind = frameLastInput
 	}
-	if err := s.talk(func() error { return s.process.send(kind, s.chunk) }); err != nil {
-		return err
-	}
 	s.dog.moved.Add(int64(len(s.chunk)))
-	return s.readAhead()
+	return s.talk(func() error { return s.process.send(kind, s.chunk) })
 }
 
 // step answers the child's next frame.
@@ -134,7 +137,10 @@ func (s *Stream) step() error {
 	case err != nil:
 		return err
 	case kind == frameWant:
-		return s.feed()
+		if err := s.feed(); err != nil {
+			return err
+		}
+		return s.readAhead()
 	case kind == frameLog && m.chatter.Allow():
 		m.log.Info(s.subject+": "+m.name+": "+string(payload), "object", s.subject, "module", m.name)
 	case kind == frameVerdict:

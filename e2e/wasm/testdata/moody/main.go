@@ -12,8 +12,9 @@ import (
 )
 
 var (
-	out   = bufio.NewWriter(os.Stdout)
-	hoard [][]byte
+	out     = bufio.NewWriter(os.Stdout)
+	hoard   [][]byte
+	poisons int
 )
 
 func main() {
@@ -58,6 +59,10 @@ func misbehave(how string, line []byte) []byte {
 	case "exit":
 		fmt.Fprint(os.Stderr, "this is poison")
 		os.Exit(3)
+	case "second":
+		if poisons++; poisons == 2 {
+			os.Exit(4)
+		}
 	case "quit":
 		os.Exit(0)
 	case "pause":
