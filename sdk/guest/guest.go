@@ -22,13 +22,14 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strings"
 )
 
 // bufferSize makes calls to the host rare.
 const bufferSize = 128 << 10
 
-var handler = func(*bufio.Reader, *bufio.Writer) error {
+var handler = func(*bufio.Reader, *bufio.Writer) error { //nolint:unused // Only the WebAssembly build calls it.
 	return errors.New("call guest.Events or guest.Stream from init, since main is never run")
 }
 
@@ -87,7 +88,7 @@ func guard(handle func([]byte) ([]byte, error), event []byte) (result []byte, er
 			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
-	return handle(event[:len(event):len(event)]) // Appending must not reach the next event.
+	return handle(slices.Clip(event)) // Appending must not reach the next event.
 }
 
 // Config fills into from the job's config, as [json.Unmarshal] does, so what it

@@ -37,9 +37,9 @@ func convert(in io.Reader, out io.Writer) error {
 	for isXML := false; ; {
 		token, err := decoder.Token()
 		switch {
-		case err == io.EOF && isXML:
+		case errors.Is(err, io.EOF) && isXML:
 			return nil
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return errors.New("the object holds no XML element")
 		case err != nil:
 			return err
