@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -15,11 +17,16 @@ import (
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/internal/e2e"
 	"github.com/bucketline/bucketline/internal/testbed"
+	"github.com/bucketline/bucketline/sdk"
 )
 
 var server *testbed.Server
 
 func TestMain(m *testing.M) {
+	if filepath.Base(os.Args[0]) == "bucketline-plugin-"+keeperPlugin.Name {
+		sdk.Serve(keeperPlugin)
+		return
+	}
 	var err error
 	if server, err = testbed.StartVersity(context.Background()); err != nil {
 		log.Fatal(err)

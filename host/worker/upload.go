@@ -35,8 +35,10 @@ func (d destination) store(ctx context.Context, object batch.Object, body io.Rea
 		if err := d.output.Policy.Wait(ctx, failures, err); err != nil {
 			return err
 		}
-		if err := d.undo(ctx, staged); err != nil {
-			return err
+		if undoErr := d.undo(ctx, staged); undoErr != nil && !sdk.Passing(undoErr) {
+			return &stageFault{output: d.output, err: err} // The next pass has new GUIDs.
+		} else if undoErr != nil {
+			return undoErr
 		}
 		if _, err := held.Seek(0, io.SeekStart); err != nil {
 			return err
@@ -62,10 +64,7 @@ func (d destination) undo(ctx context.Context, failed ledger.Staged) error {
 			return err
 		}
 	}
-	if err := d.output.discard(ctx, failed); sdk.Passing(err) {
-		return err
-	}
-	return nil
+	return d.output.discard(ctx, failed)
 }
 
 // upload lets the call outlive ctx a little. The body fails at once, and the sink

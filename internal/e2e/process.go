@@ -53,7 +53,7 @@ func (p *Process) Wait() Result {
 	case <-time.After(patience):
 		p.t.Fatalf("%v or one of its plugins is still running after %s\n%s", p.cmd.Args[1:], patience, p.Stderr())
 	}
-	return Result{Code: p.cmd.ProcessState.ExitCode(), Stdout: p.stdout.String(), Stderr: p.Stderr(), t: p.t}
+	return Result{Code: p.cmd.ProcessState.ExitCode(), Stdout: p.Stdout(), Stderr: p.Stderr(), t: p.t}
 }
 
 // Ended is closed when the process and its plugins have ended.
@@ -64,6 +64,9 @@ func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
 
 // Kill sends SIGKILL.
 func (p *Process) Kill() { p.Signal(os.Kill) }
+
+// Stdout is what the process has printed so far.
+func (p *Process) Stdout() string { return p.stdout.String() }
 
 // Stderr is what the process has said so far.
 func (p *Process) Stderr() string { return p.stderr.String() }
