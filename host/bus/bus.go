@@ -85,7 +85,10 @@ func Open(options Options, log *slog.Logger) (*Bus, error) {
 		}
 		return nil, fmt.Errorf("cannot connect to the NATS server that --nats names: %w", err)
 	}
-	if b.JetStream, err = jetstream.New(b.Conn); err != nil {
+	if b.JetStream, err = jetstream.New(b.Conn); err == nil {
+		err = b.checkJetStream()
+	}
+	if err != nil {
 		b.Close()
 		return nil, err
 	}
@@ -96,6 +99,18 @@ func Open(options Options, log *slog.Logger) (*Bus, error) {
 		}
 	}
 	return b, nil
+}
+
+// checkJetStream spares a minute's wait for a server that will never answer. One
+// without JetStream of its own may reach another's.
+func (b *Bus) checkJetStream() error {
+	if own, _ := b.Conn.ConnectedServerJetStream(); own || b.embedded != nil {
+		return nil
+	}
+	if _, err := b.JetStream.AccountInfo(context.Background()); errors.Is(err, jetstream.ErrJetStreamNotEnabled) {
+		return errors.New("the NATS server that --nats names has no JetStream; start it with --jetstream")
+	}
+	return nil
 }
 
 func (o Options) security() ([]nats.Option, error) {

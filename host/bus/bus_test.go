@@ -16,6 +16,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/bucketline/bucketline/host/bus"
 	"github.com/bucketline/bucketline/internal/testbed"
@@ -35,7 +36,7 @@ func open(t *testing.T, options bus.Options) (*bus.Bus, *bus.Bucket) {
 	b, err := bus.Open(options, quiet)
 	must(t, err)
 	t.Cleanup(b.Close)
-	bucket, err := b.Bucket(t.Context(), "test", "")
+	bucket, err := b.Bucket(t.Context(), jetstream.KeyValueConfig{Bucket: "test"})
 	must(t, err)
 	return b, bucket
 }
@@ -157,7 +158,7 @@ func TestCommandsThatComeAndGoShareAStateFolder(t *testing.T) {
 			return err
 		}
 		defer b.Close()
-		bucket, err := b.Bucket(t.Context(), "test", "")
+		bucket, err := b.Bucket(t.Context(), jetstream.KeyValueConfig{Bucket: "test"})
 		if err != nil {
 			return err
 		}
@@ -207,10 +208,7 @@ func TestAServerWithoutJetStreamIsRefusedAtOnce(t *testing.T) {
 	if !plain.ReadyForConnections(time.Minute) {
 		t.Fatal("the server did not start")
 	}
-	b, err := bus.Open(bus.Options{URL: plain.ClientURL()}, quiet)
-	must(t, err)
-	defer b.Close()
-	if _, err := b.Bucket(t.Context(), "test", ""); err == nil || !strings.Contains(err.Error(), "JetStream") || strings.Contains(err.Error(), "has not answered") {
-		t.Error(err)
+	if _, err := bus.Open(bus.Options{URL: plain.ClientURL()}, quiet); err == nil || !strings.Contains(err.Error(), "has no JetStream") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -16,7 +16,7 @@ func (x *Index) Age(ctx context.Context, complete bool, maxAge time.Duration, no
 	l := x.ledger
 	return l.update(ctx, func(h *head, fresh func() ID) error {
 		lastSighted := h.Sighted
-		h.Sighted = now
+		h.sight(now)
 		expired := func(since time.Time) bool { return complete && now.Sub(since) > maxAge }
 
 		sorted, err := x.sortPacks(ctx, h.Packs, complete, expired)

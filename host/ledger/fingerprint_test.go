@@ -34,7 +34,7 @@ func TestWhatAFingerprintStandsFor(t *testing.T) {
 	equal(t, "the stored form", string(text), "8587bf34c896056d3febe88c9adf7ec9")
 }
 
-// The model keeps each object's last sighting. Time runs from the present, since a fold reads the clock.
+// The model keeps each object's last sighting. Folds read the real clock, which is thus far behind.
 func TestFingerprintsExpireOnlyAfterAgingUnseen(t *testing.T) {
 	const maxAge = 30 * day
 	for seed := range uint64(3) {

@@ -40,7 +40,8 @@ func (l *Ledger) Fold(ctx context.Context) error {
 		if len(open) == len(tasks) {
 			return bus.Unchanged
 		}
-		h.Tasks, h.Sighted = open, time.Now()
+		h.Tasks = open
+		h.sight(time.Now())
 		if err := l.addPacks(ctx, h, fresh, f.fingerprints, time.Time{}); err != nil {
 			return err
 		}

@@ -67,8 +67,15 @@ type head struct {
 	Sighted time.Time `json:"sighted,omitzero"`
 }
 
+// sight never goes back, or a machine whose clock is behind would age fingerprints early.
+func (h *head) sight(now time.Time) {
+	if now.After(h.Sighted) {
+		h.Sighted = now
+	}
+}
+
 // names lists the ids that the head keeps alive.
-func (h head) names() []ID {
+func (h *head) names() []ID {
 	ids := slices.Clone(h.Tasks)
 	for _, p := range h.Packs {
 		ids = append(ids, p.Owner)
