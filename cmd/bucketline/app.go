@@ -28,6 +28,7 @@ import (
 type app struct {
 	nats       bus.Options
 	pluginDirs []string
+	pluginPins map[string]string
 	secrets    job.Secrets
 	memory     option.Size
 	json       bool
@@ -63,8 +64,8 @@ func (a *app) commands() *cobra.Command {
 		a.statusCommand(), a.triggerCommand(), a.replayCommand(),
 		a.failuresCommand(), a.rejectsCommand(),
 		group("fingerprints", "Manage the record of delivered objects", a.clearFingerprintsCommand()),
-		group("plugin", "List plugins", a.pluginListCommand()),
 		group("wasm", "Write and try WebAssembly modules", a.wasmNewCommand(), a.wasmTestCommand()),
+		a.pluginCommand(),
 	)
 	return root
 }
@@ -86,6 +87,7 @@ func (a *app) declareFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&a.nats.TLSKey, "nats-tls-key", "", "the `file` with that certificate's key")
 	flags.IntVar(&a.nats.Replicas, "nats-replicas", 0, "the replicas of what is created in NATS (default 3 on a cluster)")
 	flags.StringArrayVar(&a.pluginDirs, "plugins", nil, "a `folder` of bucketline-plugin-NAME executables; may be repeated")
+	flags.StringToStringVar(&a.pluginPins, "plugin-sha256", nil, "start a plugin only if its executable has this digest, as `NAME=HEX`; may be repeated")
 	flags.StringVar(&a.secrets.Dir, "secrets", "", "a `folder` with one file for each secret")
 	flags.TextVar(&a.memory, "memory", option.Size(worker.DefaultMemory()), "the `size` that the process and its plugins aim to stay within")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
@@ -142,14 +144,20 @@ func (a *app) budget() *worker.Budget {
 	return budget
 }
 
-func (a *app) catalog() (*plugin.Catalog, error) {
+// catalog holds the bundled plugins and those in --plugins. Any given first take precedence.
+func (a *app) catalog(first ...plugin.Command) (*plugin.Catalog, error) {
 	bundled, err := bundledCommands()
 	if err != nil {
 		return nil, err
 	}
-	catalog, err := plugin.NewCatalog(bundled, a.pluginDirs, a.log)
+	catalog, err := plugin.NewCatalog(append(first, bundled...), a.pluginDirs, a.log)
 	if err != nil {
 		return nil, usageError{err}
+	}
+	for name, digest := range a.pluginPins {
+		if err := catalog.Pin(name, digest); err != nil {
+			return nil, usagef("--plugin-sha256: %w", err)
+		}
 	}
 	a.onClose(catalog.Close)
 	return catalog, nil

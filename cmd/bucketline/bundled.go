@@ -4,6 +4,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/bucketline/bucketline/host/plugin"
 	"github.com/bucketline/bucketline/plugins/file"
@@ -20,6 +21,10 @@ const servePlugin = "serve-plugin"
 
 func bundledPlugins() []sdk.Plugin {
 	return []sdk.Plugin{s3.Plugin(), file.Plugin(), print.Plugin(), nats.Plugin(), http.Plugin(), splunk.Plugin()}
+}
+
+func isBundled(name string) bool {
+	return slices.ContainsFunc(bundledPlugins(), func(p sdk.Plugin) bool { return p.Name == name })
 }
 
 func bundledCommands() ([]plugin.Command, error) {

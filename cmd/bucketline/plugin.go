@@ -1,47 +1,40 @@
 package main
 
 import (
-	"errors"
-	"strings"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bucketline/bucketline/host/plugin"
+	"github.com/bucketline/bucketline/internal/scaffold"
+	"github.com/bucketline/bucketline/sdk"
 )
 
-func (a *app) pluginListCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "list",
-		Short: "List the bundled plugins and those in --plugins",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			catalog, err := a.catalog()
-			if err != nil {
-				return err
-			}
-			var described []plugin.Description
-			var errs []error
-			for _, name := range catalog.Names() {
-				if description, err := catalog.Describe(cmd.Context(), name); err != nil {
-					errs = append(errs, err)
-				} else {
-					described = append(described, description)
-				}
-			}
-			return errors.Join(append(errs, printList(a, described, []string{"NAME", "ROLES", "VERSION", "SUMMARY"}, func(d plugin.Description) []string {
-				return []string{d.Name, roles(d), d.Version, d.Summary}
-			}))...)
-		},
-	}
+func (a *app) pluginCommand() *cobra.Command {
+	return group("plugin", "List, write and test plugins", a.pluginListCommand(), a.pluginNewCommand(), a.pluginTestCommand())
 }
 
-func roles(d plugin.Description) string {
-	var names []string
-	if d.Source != nil {
-		names = append(names, "input")
+func (a *app) pluginNewCommand() *cobra.Command {
+	project := scaffold.Project{Template: "plugin"}
+	cmd := &cobra.Command{
+		Use:   "new NAME",
+		Short: "Write bucketline-plugin-NAME/, a working plugin in Go to start from",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			project.Name, project.Dir = args[0], plugin.ExecutablePrefix+args[0]
+			if err := sdk.CheckName(project.Name); err != nil {
+				return usageError{err}
+			}
+			if isBundled(project.Name) {
+				return usagef("%s is the name of a bundled plugin", project.Name)
+			}
+			if err := project.Write(cmd.Context()); err != nil {
+				return err
+			}
+			a.log.Info(fmt.Sprintf("wrote %s; next: cd %[1]s && go build && bucketline run job.yaml --plugins .", project.Dir))
+			return nil
+		},
 	}
-	if d.Sink != nil {
-		names = append(names, "output")
-	}
-	return strings.Join(names, ", ")
+	cmd.Flags().StringVar(&project.Checkout, "checkout", "", "a `folder` with Bucketline's source (default: where this binary was built, unless it is a published version)")
+	return cmd
 }

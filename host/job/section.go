@@ -62,6 +62,18 @@ func (r role) schemaIn(d plugin.Description) (schema []byte, ok bool) {
 	return nil, false
 }
 
+// CheckPlugin says why no job could use the plugin in one of its roles, if that is so.
+func CheckPlugin(d plugin.Description) error {
+	for _, r := range []role{inputRole, outputRole} {
+		if schema, ok := r.schemaIn(d); ok {
+			if _, err := pluginOutline(schema, r.hostOptions().names()); err != nil {
+				return fmt.Errorf("the plugin %s cannot be used as an %s: %w", d.Name, r, err)
+			}
+		}
+	}
+	return nil
+}
+
 // A section is an input or an output.
 type section struct {
 	// options is the map under the plugin's name.

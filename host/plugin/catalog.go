@@ -153,11 +153,12 @@ func (i *Instance) Rest() { i.supervisor.rest() }
 func (i *Instance) Close() { i.supervisor.close() }
 
 // Connect gives the conformance kit a process of its own, which it configures itself.
-func (c *Catalog) Connect(name string) (conn grpc.ClientConnInterface, stop func(), err error) {
+func (c *Catalog) Connect(name string, redact func(string) string) (conn grpc.ClientConnInterface, stop func(), err error) {
 	s, err := c.supervise(name)
 	if err != nil {
 		return nil, nil, err
 	}
+	s.redactor.Store(&redact)
 	return s, s.close, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 )
@@ -33,15 +34,31 @@ type Server struct {
 	exited  chan struct{}
 }
 
-// S3 starts VersityGW for the length of a test.
+// EnvS3 may hold the path of a minio or a weed (SeaweedFS) executable, for [S3] to
+// start in place of VersityGW.
+const EnvS3 = "BUCKETLINE_TEST_S3"
+
+// S3 starts an S3 server for the length of a test: VersityGW, unless [EnvS3] names another.
 func S3(t testing.TB) *Server {
 	t.Helper()
-	server, err := StartVersity(t.Context())
+	server, err := startChosen(t.Context(), os.Getenv(EnvS3))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Stop)
 	return server
+}
+
+func startChosen(ctx context.Context, program string) (*Server, error) {
+	switch {
+	case program == "":
+		return StartVersity(ctx)
+	case filepath.Base(program) == "minio":
+		return StartMinIO(ctx, program)
+	case filepath.Base(program) == "weed":
+		return startSeaweedFS(ctx, program)
+	}
+	return nil, fmt.Errorf("%s is %q, which is neither minio nor weed", EnvS3, program)
 }
 
 // StartVersity starts an empty VersityGW, which Go builds on first use.
@@ -67,6 +84,28 @@ func StartMinIO(ctx context.Context, program string) (*Server, error) {
 		cmd.Env = append(cmd.Env, "MINIO_ROOT_USER="+AccessKey, "MINIO_ROOT_PASSWORD="+SecretKey,
 			"MINIO_UPDATE=off", "MINIO_BROWSER=off")
 		return cmd, nil
+	})
+}
+
+// startSeaweedFS runs its four servers in one process. Its admin's keys are the AWS ones of [Variables].
+func startSeaweedFS(ctx context.Context, program string) (*Server, error) {
+	return start(ctx, func(address, dir string) (*exec.Cmd, error) {
+		ports := []string{"s3.port", "s3.port.grpc", "master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc"}
+		others, err := freeAddresses(len(ports))
+		others = slices.DeleteFunc(others, func(other string) bool { return other == address })
+		if err != nil {
+			return nil, err
+		}
+		args := []string{
+			"-logtostderr", "server", "-s3", "-dir=" + dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
+			"-s3.port.iceberg=0", "-volume.max=1000", "-master.volumeSizeLimitMB=64",
+			"-s3.localSocket=" + filepath.Join(dir, "s3.sock"), "-filer.localSocket=" + filepath.Join(dir, "filer.sock"),
+		}
+		for i, address := range append([]string{address}, others[:len(ports)-1]...) {
+			_, port, _ := net.SplitHostPort(address)
+			args = append(args, "-"+ports[i]+"="+port)
+		}
+		return Command(context.Background(), program, args...), nil
 	})
 }
 
