@@ -65,6 +65,20 @@ func TestEventTextStaysText(t *testing.T) {
 	}
 }
 
+func TestALargeBodyGoesInChunks(t *testing.T) {
+	got := make(chan string, 1)
+	server := serve(t, func(_ http.ResponseWriter, r *http.Request) {
+		got <- fmt.Sprint(r.TransferEncoding, must(io.Copy(io.Discard, r.Body))-maxHeld)
+	})
+	p := must(newPoster(t, `{"url":"%s"}`, server.URL))
+	if err := p.Write(t.Context(), sdk.Target{}, strings.NewReader(strings.Repeat("x", maxHeld+5))); err != nil {
+		t.Fatal(err)
+	}
+	if request := <-got; request != "[chunked] 5" {
+		t.Errorf("got %s", request)
+	}
+}
+
 func TestStatusesGetTheirClass(t *testing.T) {
 	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(must(strconv.Atoi(r.FormValue("status"))))

@@ -37,15 +37,22 @@ func (p *poster) Placeholders() []string {
 	return all
 }
 
-// Write implements [sdk.Writer]. It sends nothing until it has the whole body.
+// maxHeld is more than any ordinary batch of events. A binary copy can have any size.
+const maxHeld = 32 << 20
+
+// Write implements [sdk.Writer]. It sends nothing until it has the whole body, or
+// maxHeld bytes of it. A larger one goes in chunks, and cannot follow a redirect.
 func (p *poster) Write(ctx context.Context, target sdk.Target, body io.Reader) error {
-	data, err := io.ReadAll(body)
+	data, err := io.ReadAll(io.LimitReader(body, maxHeld))
 	if err != nil {
 		return err
 	}
 	request, err := p.request(ctx, target, data)
 	if err != nil {
 		return err
+	}
+	if len(data) == maxHeld {
+		request.Body, request.ContentLength, request.GetBody = io.NopCloser(io.MultiReader(request.Body, body)), -1, nil
 	}
 	reply, err := p.client.Do(request)
 	if err != nil {

@@ -40,6 +40,14 @@ func TestBodiesComeWholeOrNotAtAll(t *testing.T) {
 	}
 }
 
+func TestALargeBodyIsPrintedAsItComes(t *testing.T) {
+	var out bytes.Buffer
+	cut := io.MultiReader(bytes.NewReader(make([]byte, maxHeld+5)), iotest.ErrReader(io.ErrUnexpectedEOF))
+	if err := (&printer{out: &out}).Write(t.Context(), sdk.Target{}, cut); !errors.Is(err, io.ErrUnexpectedEOF) || out.Len() != maxHeld+5 {
+		t.Errorf("printed %d bytes, and got %v", out.Len(), err)
+	}
+}
+
 func TestAClosedOutputStopsTheRun(t *testing.T) {
 	reader, writer := io.Pipe()
 	reader.Close()
