@@ -94,14 +94,14 @@ func smallestUnit(template *event.Template) unit {
 
 // fixedStart is the text that every key under the name starts with.
 func (n Name) fixedStart() string {
-	var start string
+	var start strings.Builder
 	for _, part := range n.parts {
 		if part.template != nil || part.literal == wildcard {
 			break
 		}
-		start += part.literal
+		start.WriteString(part.literal)
 	}
-	return start
+	return start.String()
 }
 
 func (n Name) hasWildcard() bool {

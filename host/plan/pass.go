@@ -133,8 +133,7 @@ func (s *pass) drain(ctx context.Context, find func(context.Context, listing) er
 		}
 		if err != nil {
 			cancel()
-			<-ended
-			return err
+			return cmp.Or(err, <-ended)
 		}
 	}
 }
