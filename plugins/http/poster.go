@@ -38,7 +38,7 @@ func (p *poster) Placeholders() []string {
 }
 
 // maxHeld is more than any ordinary batch of events. A binary copy can have any size.
-const maxHeld = 32 << 20
+const maxHeld = 10 << 20
 
 // Write implements [sdk.Writer]. It sends nothing until it has the whole body, or
 // maxHeld bytes of it. A larger one goes in chunks, and cannot follow a redirect.

@@ -34,7 +34,7 @@ type printer struct {
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // maxHeld is more than any ordinary batch of events. A binary copy can have any size.
-const maxHeld = 32 << 20
+const maxHeld = 10 << 20
 
 // Write implements [sdk.Writer]. It prints a batch only once it has all of it, so
 // batches never interleave and a failed one leaves no half line.
