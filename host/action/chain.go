@@ -94,6 +94,9 @@ type step struct {
 	action action
 	// label is how reasons name the step: "action 2 (convert)".
 	label string
+	// kind is the action's name in a job: "convert".
+	kind    string
+	watcher Watcher
 }
 
 // Compile checks the actions and loads their lookup files. Its errors' paths
@@ -109,11 +112,11 @@ func Compile(steps []Options) (*Chain, error) {
 		}
 		action, err := chosen.compile()
 		faults = append(faults, option.Under(strconv.Itoa(i)+"."+name, err))
-		common := chosen.common()
+		common, kind := chosen.common(), name
 		if common.Description != "" {
 			name += ": " + common.Description
 		}
-		chain.steps = append(chain.steps, step{common, action, "action " + strconv.Itoa(i+1) + " (" + name + ")"})
+		chain.steps = append(chain.steps, step{Common: common, action: action, kind: kind, label: "action " + strconv.Itoa(i+1) + " (" + name + ")"})
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, err

@@ -43,11 +43,11 @@ func (x *Expand) apply(e *event.Event, w *workspace) error {
 	r := w.runner
 	r.counts.Added += int64(elements - 1)
 	parsedRaw := r.parsedRaw
-	w.child.Locate(e.Origin(), e.Position())
 	for element := range array.Elements() {
 		if r.ctx.Err() != nil {
 			break
 		}
+		w.child.Locate(e.Origin(), e.Position())
 		w.json = append(element.AppendJSON(append(w.json[:0], before...)), after...)
 		if err := w.child.Parse(w.json); err != nil {
 			r.reject(w.step, &w.child, err)

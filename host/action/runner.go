@@ -74,9 +74,9 @@ func (r *Runner) Run(ctx context.Context, in *event.Batch, out Receiver) (Counts
 	}
 	e := &r.event
 	for _, record := range in.Records {
-		e.Locate(in.Origin, record.Position)
 		e.Load(in.Text[record.Start:record.End])
 		for e.More() && ctx.Err() == nil {
+			e.Locate(in.Origin, record.Position)
 			r.counts.In++
 			if err := admit(e); err != nil {
 				out.Reject(e.Rejection(err))
@@ -158,12 +158,14 @@ func (s *step) run(e *event.Event, w *workspace) error {
 		return err
 	}
 	e.Undo(before)
+	s.spare(e.Position(), err)
 	return nil
 }
 
 func (s *step) attempt(e *event.Event, w *workspace) error {
 	if !s.Condition.IsZero() {
 		if applies, err := s.Condition.Match(e); !applies {
+			s.spare(e.Position(), err)
 			if m, holds := s.action.(moduleAction); holds && err == nil {
 				return m.pass(e, w)
 			}

@@ -186,6 +186,7 @@ func (x exchange) settle(held *heldEvent, answer [][]byte) {
 	case err == nil:
 		x.count(1, x.forward(held, answer...))
 	case step.OnError == OnErrorKeep:
+		step.spare(held.position, err)
 		x.resume(held, x.input)
 	default:
 		r.out.Reject(event.Rejection{Position: held.position, Reason: step.label + ": " + err.Error(), Text: bytes.Clone(held.record.of(x.records))})

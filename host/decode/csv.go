@@ -26,9 +26,10 @@ type csvReader struct {
 }
 
 // readCSV reads a payload whose name has this ending.
-func readCSV(w *window, options CSVOptions, ending string) {
-	head := w.ahead(readSize)
+func (d *Decoder) readCSV(w *window, ending string) {
+	head, options := w.ahead(readSize), d.options.CSV
 	layout := findLayout(head, len(head) < readSize, options, ending)
+	d.explainCSV(layout)
 	w.newline = layout.newline
 	for range layout.preambleLines {
 		w.setMark()

@@ -40,6 +40,8 @@ type Decoder struct {
 	options    Options
 	charset    charset
 	eventsPath []step
+	// tell is nil unless the decoder is explaining.
+	tell func(stage string)
 
 	// Setting these up costs more than reading a small object does.
 	inputs, windows, gzips, zstds sync.Pool

@@ -26,6 +26,7 @@ func (o *object) readPayload(in *input, name string) error {
 
 	head := w.ahead(readSize)
 	mode := o.chooseMode(name, head)
+	o.explainPayload(charset, mode)
 	if err := o.checkText(name, head, mode); err != nil {
 		o.out.fail(err)
 	}
@@ -37,7 +38,7 @@ func (o *object) readPayload(in *input, name string) error {
 		j := jsonReader{window: w, decoder: o.Decoder}
 		j.readAll()
 	case mode == PayloadCSV:
-		readCSV(w, o.options.CSV, payloadEnding(name))
+		o.readCSV(w, payloadEnding(name))
 	default:
 		readLines(w)
 	}

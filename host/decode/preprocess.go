@@ -28,8 +28,10 @@ func (o *object) preprocess(r io.Reader, l layer) error {
 		switch {
 		case step.Base64 != nil: // a filter from bytes to bytes
 			rest.name = "" // its ending no longer tells what the bytes are
+			o.explain("base64")
 			return o.preprocess(newBase64Reader(in), rest)
 		case step.WASM != nil:
+			o.explain("wasm")
 			return o.readModule(step.module, in, rest)
 		case step.Auto != nil:
 			found = formatByMagic(l.name, head)
@@ -82,6 +84,7 @@ func (o *object) peel(f format, in *input, l layer) error {
 	default:
 		return unreadable(actual)
 	}
+	o.explain(string(f))
 	if f == formatParquet {
 		return o.readParquet(in)
 	}

@@ -33,6 +33,8 @@ type Position struct {
 	Record int64
 	// Onward says that all that is known is that the event came no earlier.
 	Onward bool
+	// Tag is a tracer's number for the event. Events that are made of it inherit it.
+	Tag uint32
 }
 
 func (p Position) String() string {

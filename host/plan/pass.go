@@ -143,11 +143,14 @@ func (s *pass) sort(ctx context.Context, f finding) error {
 		s.miss(f.missing, f.err)
 	}
 	for _, object := range f.objects {
-		if pinned, wanted := s.choose(object); wanted && s.packer.add(pinned) {
+		if pinned, wanted := s.choose(object); wanted && s.packer.add(pinned) && !s.scope.Eager {
 			if err := s.flush(ctx); err != nil {
 				return err
 			}
 		}
+	}
+	if s.scope.Eager {
+		return s.flush(ctx)
 	}
 	return nil
 }

@@ -21,6 +21,8 @@ type Scope struct {
 	Names []string
 	// Keys, unless nil, are looked up in place of any listing.
 	Keys []string
+	// Eager hands on each page's objects at once, in place of full tasks.
+	Eager bool
 }
 
 // CheckScope fails if the run would reach outside the job, or lacks what the job's names need.

@@ -79,22 +79,27 @@ func (l *Launcher) Request(ctx context.Context, occasion Occasion, request trigg
 		l.turn.Lock()
 		defer l.turn.Unlock()
 	}
+	if request.Replay {
+		occasion.Cause = ByReplay
+	}
+	return l.launch(ctx, occasion, firing{Request: request, scope: ScopeOf(l.Job, request)})
+}
+
+// ScopeOf is what a run on request covers.
+func ScopeOf(j *job.Job, request trigger.Request) plan.Scope {
 	scope := plan.Scope{
 		Run: event.Run{
 			Now: time.Now().UTC(), Start: request.From.UTC(), End: request.To.UTC(), Message: request.Message, EventTime: request.EventTime,
 		},
 		From: request.From.Time, To: request.To.Time, AnyAge: request.Replay, Names: request.ObjectNames,
 	}
-	if !l.Job.ReadsMessage {
+	if !j.ReadsMessage {
 		scope.Run.Message = nil
 	}
-	if lateness := time.Duration(l.Job.Input.Plan.Lateness); request.EventTime != nil {
+	if lateness := time.Duration(j.Input.Plan.Lateness); request.EventTime != nil {
 		scope.From, scope.To = shift(scope.From, -lateness), shift(scope.To, lateness)
 	}
-	if request.Replay {
-		occasion.Cause = ByReplay
-	}
-	return l.launch(ctx, occasion, firing{Request: request, scope: scope})
+	return scope
 }
 
 // shift moves a bound, unless it is open.

@@ -148,3 +148,9 @@ func (o Options) LookBack(c Clock, w Window, lateness time.Duration) time.Time {
 	}
 	return from
 }
+
+// LatestWindow is a window that has just become ripe. One without a size stands for a day.
+func (o Options) LatestWindow(now time.Time) Window {
+	end := now.UTC().Add(-time.Duration(o.Window.Offset)).Truncate(time.Second)
+	return Window{Start: end.Add(-cmp.Or(o.windowSize(), 24*time.Hour)), End: end}
+}

@@ -102,7 +102,7 @@ func (c *conveyor) send(queue chan<- *parcel, p *parcel) error {
 }
 
 func (c *conveyor) transformAll() error {
-	t := c.newTransformer()
+	t := c.newTransformer(&c.attempt.Plan.Run, c.Actions, c.numbers)
 	for p := range c.toTransform {
 		if err := c.transformParcel(t, p); err != nil {
 			return err

@@ -75,10 +75,15 @@ func kindOf(err error) (kind ledger.Kind, ownFault bool) {
 }
 
 func (p *pass) origin(index int, facts []event.Fact) *event.Origin {
-	key := p.objects[index].Key
-	origin := &event.Origin{Index: index, Key: key, URL: p.Input.Source.Location.URL + key, Facts: facts, Run: &p.attempt.Plan.Run}
-	if !p.Input.ListOnly {
-		origin.DataField = p.Input.DataField
+	origin := p.Input.origin(p.objects[index].Key, facts, &p.attempt.Plan.Run)
+	origin.Index = index
+	return origin
+}
+
+func (in *Input) origin(key string, facts []event.Fact, run *event.Run) *event.Origin {
+	origin := &event.Origin{Key: key, URL: in.Source.Location.URL + key, Facts: facts, Run: run}
+	if !in.ListOnly {
+		origin.DataField = in.DataField
 	}
 	return origin
 }

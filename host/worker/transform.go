@@ -20,10 +20,10 @@ type transformer struct {
 	parcel  *parcel
 }
 
-func (p *pass) newTransformer() *transformer {
-	t := &transformer{run: &p.attempt.Plan.Run, outputs: p.Outputs, runner: p.Actions.NewRunner()}
+func (p *Pipeline) newTransformer(run *event.Run, actions *action.Chain, counters batch.Counters) *transformer {
+	t := &transformer{run: run, outputs: p.Outputs, runner: actions.NewRunner()}
 	for _, output := range p.Outputs {
-		t.routers = append(t.routers, output.Layout.NewRouter(p.numbers))
+		t.routers = append(t.routers, output.Layout.NewRouter(counters))
 	}
 	return t
 }
