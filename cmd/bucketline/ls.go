@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bucketline/bucketline/host/action"
+	"github.com/bucketline/bucketline/host/browse"
 	"github.com/bucketline/bucketline/host/plugin"
-	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/sdk"
 	"github.com/bucketline/bucketline/sdk/option"
 )
@@ -29,12 +28,6 @@ const (
 	maxCompletions    = 1000
 )
 
-var listRetry = retry.Policy{Options: retry.Options{
-	Retries: 3, Interval: option.Duration(250 * time.Millisecond), Timeout: option.Duration(30 * time.Second),
-}}
-
-var errEnough = errors.New("enough entries")
-
 // A browser is the flags of ls.
 type browser struct {
 	*app
@@ -43,16 +36,6 @@ type browser struct {
 	options                   []string
 	recursive, versions       bool
 	from, to, zone            string
-}
-
-// An entry is one line of ls.
-type entry struct {
-	URL      string    `json:"url"`
-	Folder   bool      `json:"folder,omitempty"`
-	Size     int64     `json:"size"`
-	Modified time.Time `json:"modified,omitzero"`
-	ETag     string    `json:"etag,omitempty"`
-	Version  string    `json:"version,omitempty"`
 }
 
 func (a *app) lsCommand() *cobra.Command {
@@ -99,7 +82,7 @@ func (b *browser) print(ctx context.Context, url string) error {
 		return usagef("--from must be before --to, which is not included; a date stands for the start of its day")
 	}
 	found := false
-	err = b.list(ctx, url, func(e entry) error {
+	err = b.list(ctx, url, func(e browse.Entry) error {
 		if !e.Folder && (e.Modified.Before(from) || !to.IsZero() && !e.Modified.Before(to)) {
 			return nil
 		}
@@ -112,7 +95,7 @@ func (b *browser) print(ctx context.Context, url string) error {
 	return err
 }
 
-func (b *browser) printEntry(e entry) (err error) {
+func (b *browser) printEntry(e browse.Entry) (err error) {
 	switch {
 	case b.json:
 		return printJSON(os.Stdout, e)
@@ -156,52 +139,29 @@ func (b *browser) complete(cmd *cobra.Command, args []string, typed string) ([]s
 	defer cancel()
 	var found []string
 	b.recursive, b.versions = false, false
-	_ = b.list(ctx, url, func(e entry) error { // What was found before an error is still worth offering.
+	_ = b.list(ctx, url, func(e browse.Entry) error { // What was found before an error is still worth offering.
 		if strings.HasPrefix(e.URL, typed) && printable(e.URL) == e.URL {
 			found = append(found, e.URL)
 		}
 		if len(found) == maxCompletions {
-			return errEnough
+			return browse.ErrEnough
 		}
 		return nil
 	})
 	return found, directive
 }
 
-func (b *browser) list(ctx context.Context, url string, each func(entry) error) error {
+func (b *browser) list(ctx context.Context, url string, each func(browse.Entry) error) error {
 	source, prefix, err := b.open(ctx, url)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	query := sdk.Query{Prefix: cmp.Or(source.Location.Name, prefix), Delimiter: "/", Versions: b.versions}
+	query := sdk.Query{Prefix: prefix, Delimiter: "/", Versions: b.versions}
 	if b.recursive {
 		query.Delimiter = ""
 	}
-	return listRetry.Do(ctx, func(ctx context.Context, dog *retry.Watchdog) error {
-		return listOnce(ctx, dog, source, query, each)
-	})
-}
-
-// listOnce allows no retry after its first entry, since that would be given twice.
-func listOnce(ctx context.Context, dog *retry.Watchdog, source *plugin.Instance, query sdk.Query, each func(entry) error) error {
-	begun := false
-	err := source.List(ctx, query, func(page []sdk.Object) error {
-		dog.Pause()
-		defer dog.Resume()
-		begun = true
-		for _, o := range page {
-			e := entry{URL: source.Location.URL + o.Key, Folder: o.Folder, Size: o.Size, Modified: o.Modified, ETag: o.ETag, Version: o.Version}
-			if err := each(e); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil && begun {
-		return sdk.ErrData.Errorf("%w", dog.Explain(err))
-	}
-	return err
+	return browse.List(ctx, source, query, each)
 }
 
 // open starts the plugin that a URL calls for.

@@ -135,3 +135,21 @@ func (r redactor) redact(text string) string {
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
 }
+
+// Values gives the values of this machine's secrets, for keeping them out of what is shown.
+func (s Secrets) Values() (values []string, err error) {
+	names, err := s.Names()
+	for _, name := range names {
+		if value, unusable := s.value(name); unusable == nil {
+			values = append(values, value)
+		}
+	}
+	return values, err
+}
+
+// Spellings gives a secret as it is, and in the ways that messages and URLs escape it.
+func Spellings(secret string) []string {
+	var forms redactor
+	forms.add(secret)
+	return forms
+}

@@ -31,7 +31,8 @@ const (
 	Released Kind = "released"
 )
 
-func (k Kind) marksObject() bool { return k == Broken || k == Blocked || k == InDoubt }
+// MarksObject reports whether the object stays in the job's failures.
+func (k Kind) MarksObject() bool { return k == Broken || k == Blocked || k == InDoubt }
 
 // A Failure is an object that was not delivered.
 type Failure struct {

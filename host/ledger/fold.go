@@ -61,7 +61,7 @@ func (f *folded) add(ctx context.Context, task *Task) error {
 	undelivered := map[Fingerprint]Kind{}
 	for _, failure := range setAside {
 		undelivered[failure.Fingerprint] = failure.Kind
-		if failure.Kind.marksObject() {
+		if failure.Kind.MarksObject() {
 			f.failures = append(f.failures, failure)
 		}
 	}

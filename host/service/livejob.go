@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/bucketline/bucketline/host/board"
 	"github.com/bucketline/bucketline/host/deploy"
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/ledger"
@@ -192,9 +193,19 @@ func (j *liveJob) Ended(s run.Summary) {
 	if s.DryRun {
 		return
 	}
+	if s.Error != "" {
+		j.count(board.Work{StoppedRuns: 1})
+	}
 	j.log.Log(j.ctx, levelOf(s), s.Job+": "+s.Outcome(), "run", s.Run)
 	if err := j.Board.Record(context.WithoutCancel(j.ctx), s); err != nil {
 		j.log.Warn("cannot record the run: "+err.Error(), "run", s.Run)
+	}
+}
+
+// count adds to the console's totals and graphs.
+func (j *liveJob) count(work board.Work) {
+	if j.launcher.Job.Metrics {
+		j.meter.Add(j.name(), work)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/bucketline/bucketline/host/board"
 	"github.com/bucketline/bucketline/host/control"
 	"github.com/bucketline/bucketline/host/deploy"
 	"github.com/bucketline/bucketline/host/worker"
@@ -35,6 +36,7 @@ type Service struct {
 	slots    *semaphore.Weighted
 	starting *semaphore.Weighted
 	presence *presence
+	meter    *board.Meter
 	running  sync.WaitGroup
 
 	// syncing guards what follows.
@@ -60,7 +62,7 @@ type deployed struct {
 func New(cluster *control.Cluster, budget *worker.Budget, version string) *Service {
 	return &Service{
 		Cluster: cluster, budget: budget, log: cluster.Machine.Log, presence: newPresence(version), jobs: map[string]*deployed{},
-		slots: semaphore.NewWeighted(int64(budget.Tasks()) + 1), starting: semaphore.NewWeighted(startingTicks),
+		slots: semaphore.NewWeighted(int64(budget.Tasks()) + 1), starting: semaphore.NewWeighted(startingTicks), meter: cluster.Board.Meter(cluster.Machine.Log),
 	}
 }
 
@@ -69,6 +71,7 @@ func (s *Service) Run(ctx context.Context) {
 	s.life = ctx
 	stopPosting := s.presence.post(s.Board, s.log)
 	defer stopPosting()
+	defer s.meter.Flush()
 
 	for complained := false; ctx.Err() == nil; sleep(ctx, syncEvery) {
 		err := s.sync(ctx)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/bucketline/bucketline/host/board"
 	"github.com/bucketline/bucketline/host/bus"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/queue"
@@ -77,6 +78,9 @@ func (j *liveJob) work(ctx context.Context, task *queue.HeldTask) (settle func()
 	var outcome worker.Outcome
 	if err == nil {
 		outcome, err = v.do(ctx, j.Ledgers.For(task.Ledger), task.ID)
+	}
+	if err == nil {
+		j.count(board.WorkOf(outcome))
 	}
 	switch {
 	case errors.Is(err, ledger.ErrReplaced), errors.Is(err, ledger.ErrOvertaken):
