@@ -102,6 +102,8 @@ func (e *embedded) host() (err error) {
 	e.server, err = server.NewServer(&server.Options{
 		Host: "127.0.0.1", Port: server.RANDOM_PORT, Authorization: token, NoSigs: true,
 		JetStream: true, StoreDir: e.dir, SyncAlways: true,
+		// This timer also frees the space of what is purged. Most runs end before its default of two minutes.
+		SyncInterval: time.Second,
 	})
 	if err != nil {
 		return err
