@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"context"
 	"fmt"
 	"log/slog"
@@ -54,7 +55,7 @@ func (h *Local) Follow(ctx context.Context) (last Summary, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	h.firstEnded = func(s Summary) {
-		if s.Err != nil && !sdk.Passing(s.Err) && s.Cause == BySchedule {
+		if s.Cause == BySchedule && (s.Err != nil && !s.Retryable() || errors.Is(s.Err, sdk.ErrConfig)) {
 			stop()
 		}
 	}
@@ -135,7 +136,10 @@ func (h *Local) Started(r *Run) {
 func (h *Local) Ended(s Summary) {
 	AnnounceEnd(h.Bus.Conn, s)
 	h.OnEnd(s)
-	if h.last = s; h.firstEnded != nil {
+	if !s.Interrupted || s.Objects.Pending > 0 { // A poll that is cut short has lost nothing.
+		h.last = s
+	}
+	if h.firstEnded != nil {
 		h.firstEnded(s)
 		h.firstEnded = nil
 	}
