@@ -108,7 +108,7 @@ func TestFilesTravelWithTheirRevisionAndSecretsDoNot(t *testing.T) {
 	r.Env = nil
 	job := r.job("web", "", `actions:
   - add: {output-fields: {k: a}}
-  - enrich: {lookup-file: table.csv, match: {field: k}}
+  - enrich: {lookup-file: table.csv, match: {field: k, column: k}}
   - mask: {fields: k, hmac-key: "${secret|salt}"}`)
 	for _, version := range []string{"one", "two"} {
 		table := r.File("table.csv", "k,version\na,"+version+"\n")
