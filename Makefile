@@ -5,7 +5,7 @@ BUF := go tool -modfile=tools/buf/go.mod buf
 LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 FUZZTIME ?= 30s
 
-.PHONY: wasm-examples build test demo bench generate lint fuzz s3server
+.PHONY: wasm-examples build test demo bench dist generate lint fuzz s3server
 
 build:
 	go build -o bin/ ./cmd/bucketline
@@ -26,12 +26,18 @@ bench:
 	go build -o bin/ ./cmd/bench
 	bin/bench $(ARGS)
 
+# make dist PLATFORMS=linux/amd64
+dist:
+	tools/dist $(PLATFORMS)
+
 generate:
 	$(BUF) generate
-	$(if $(wildcard cmd/docgen),go run ./cmd/docgen)
+	go run ./cmd/docgen
 
+# proto/released.binpb is the protocol as last released: $(BUF) build --exclude-source-info -o proto/released.binpb
 lint:
 	$(BUF) lint
+	$(BUF) breaking --against proto/released.binpb
 	go vet ./...
 	$(LINT) run --allow-serial-runners ./...
 
