@@ -15,7 +15,7 @@ func (a *app) pluginCommand() *cobra.Command {
 }
 
 func (a *app) pluginNewCommand() *cobra.Command {
-	project := scaffold.Project{Template: "plugin"}
+	var project scaffold.Project
 	cmd := &cobra.Command{
 		Use:   "new NAME",
 		Short: "Write bucketline-plugin-NAME/, a working plugin in Go to start from",

@@ -122,7 +122,9 @@ func (t *pluginTest) plugin(ctx context.Context, catalog *plugin.Catalog, name, 
 	if p.Output, err = t.parse(output); err != nil {
 		return p, err
 	}
-	p.Start = func() (grpc.ClientConnInterface, func(), error) { return catalog.Connect(name, t.redact) }
+	p.Start = func() (grpc.ClientConnInterface, func(), error) {
+		return catalog.Connect(context.WithoutCancel(ctx), name, t.redact) // an interrupted check still cleans up
+	}
 	_, err = describePlugin(ctx, catalog, name)
 	return p, err
 }

@@ -153,13 +153,18 @@ func (i *Instance) Rest() { i.supervisor.rest() }
 func (i *Instance) Close() { i.supervisor.close() }
 
 // Connect gives the conformance kit a process of its own, which it configures itself.
-func (c *Catalog) Connect(name string, redact func(string) string) (conn grpc.ClientConnInterface, stop func(), err error) {
+// So the process is neither stopped for idling nor replaced when it dies.
+func (c *Catalog) Connect(ctx context.Context, name string, redact func(string) string) (conn grpc.ClientConnInterface, stop func(), err error) {
 	s, err := c.supervise(name)
 	if err != nil {
 		return nil, nil, err
 	}
 	s.redactor.Store(&redact)
-	return s, s.close, nil
+	p, err := s.acquire(ctx) // never released, so never idle
+	if err != nil {
+		return nil, nil, err
+	}
+	return link{s, p}, s.close, nil
 }
 
 func (c *Catalog) supervise(name string) (*supervisor, error) {

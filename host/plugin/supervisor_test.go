@@ -139,6 +139,24 @@ func TestIdlePluginIsStoppedButNotABusyOne(t *testing.T) {
 	}
 }
 
+func TestConnectedProcessIsNeverReplaced(t *testing.T) {
+	s := newStage(t, serveActor)
+	s.timing.idle = time.Millisecond
+	conn, stop, err := s.Connect(t.Context(), "actor", strings.TrimSpace)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stop()
+	instance := &Instance{Client: sdk.NewClient(conn)}
+	must(instance.Configure(t.Context(), sdk.RoleSource, []byte("{}")))
+	time.Sleep(10 * s.timing.heartbeat)
+	pid := pidOf(t, instance)
+	signal(t, pid, syscall.SIGKILL)
+	awaitEnd(t, pid)
+	_, err = ask(t.Context(), instance, "pid")
+	wantError(t, err, "plugin actor died (signal: killed)")
+}
+
 func TestPluginOutlastsTheSignalsMeantForItsHost(t *testing.T) {
 	instance := newStage(t, serveActor).open()
 	pid := pidOf(t, instance)

@@ -1,4 +1,4 @@
-// Package scaffold writes the project that an author starts from.
+// Package scaffold writes the project that a plugin's author starts from.
 package scaffold
 
 import (
@@ -18,14 +18,12 @@ import (
 //go:embed all:plugin
 var templates embed.FS
 
-// A Project is a folder to be made from a template.
+// A Project is a Go module to be made from the templates.
 type Project struct {
-	// Template names a folder of this package, whose files end in .tmpl.
-	Template string
-	Dir      string
+	Dir string
 	// Name fills {{.Name}}.
 	Name string
-	// Checkout is Bucketline's source, for a Go project. By default it is the folder
+	// Checkout is Bucketline's source. By default it is the folder
 	// that this binary was built in, and none if the binary is a published version.
 	Checkout string
 }
@@ -37,8 +35,8 @@ func (p Project) Write(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	err := fs.WalkDir(templates, p.Template, p.render)
-	if _, statErr := os.Stat(filepath.Join(p.Dir, "main.go")); err == nil && statErr == nil {
+	err := fs.WalkDir(templates, "plugin", p.render)
+	if err == nil {
 		build, _ := debug.ReadBuildInfo()
 		err = p.makeModule(ctx, build.Main)
 	}
@@ -52,7 +50,7 @@ func (p Project) render(name string, entry fs.DirEntry, err error) error {
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(p.Dir, strings.TrimSuffix(strings.TrimPrefix(name, p.Template), ".tmpl"))
+	path := filepath.Join(p.Dir, strings.TrimSuffix(strings.TrimPrefix(name, "plugin"), ".tmpl"))
 	if entry.IsDir() {
 		return os.MkdirAll(path, 0o777)
 	}

@@ -41,7 +41,7 @@ func TestPublishedVersionNeedsNoCheckout(t *testing.T) {
 }
 
 func TestFailureLeavesNoFolder(t *testing.T) {
-	project := Project{Template: "plugin", Dir: filepath.Join(t.TempDir(), "new"), Name: "new", Checkout: t.TempDir()}
+	project := Project{Dir: filepath.Join(t.TempDir(), "new"), Name: "new", Checkout: t.TempDir()}
 	if err := project.Write(t.Context()); err == nil || !strings.Contains(err.Error(), "no checkout of Bucketline") {
 		t.Errorf("got %v", err)
 	}
