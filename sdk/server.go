@@ -156,7 +156,7 @@ func (s *server) Write(stream pluginv1.PluginService_WriteServer) error {
 		return errorToWire(err)
 	}
 	// A body may fit in the transport's window, so the host alone cannot tell that it was dropped.
-	if n, err := body.Read(make([]byte, 1)); n > 0 || err != io.EOF {
+	if n, err := body.Read(make([]byte, 1)); n > 0 || !errors.Is(err, io.EOF) {
 		return errorToWire(fmt.Errorf("plugin %s reported success without reading the whole body", s.plugin.Name))
 	}
 	return stream.SendAndClose(&pluginv1.WriteResponse{Receipt: receipt})

@@ -48,26 +48,33 @@ func TestTheGuide(t *testing.T) {
 	wantIn(t, shell(t, home, script+"go vet\ntest -z \"$(gofmt -l .)\""),
 		"ok  \tbucketline-plugin-demo", "22 passed, 0 failed, 1 skipped", `{"hello":"world"}`, "1 written")
 	home.Run("plugin", "new", "demo").Expect(1, "bucketline-plugin-demo already exists")
-	home.Dir, home.Env = filepath.Join(home.Dir, "bucketline-plugin-demo"), []string{"BUCKETLINE_PLUGINS=."}
-	if left := must(os.ReadDir(filepath.Join(home.Dir, "data"))); len(left) != 1 {
+	project := filepath.Join(home.Dir, "bucketline-plugin-demo")
+	then := func(name string, step func(*testing.T, *e2e.Home)) {
+		t.Run(name, func(t *testing.T) {
+			home := e2e.NewHome(t)
+			home.Dir, home.Env = project, []string{"BUCKETLINE_PLUGINS=."}
+			step(t, home)
+		})
+	}
+	if left := must(os.ReadDir(filepath.Join(project, "data"))); len(left) != 1 {
 		t.Errorf("the checks left %v", left)
 	}
 
-	t.Run("list and schema", func(t *testing.T) {
+	then("list and schema", func(t *testing.T, home *e2e.Home) {
 		wantIn(t, home.Run("plugin", "list").Expect(0).Stdout, "demo: Objects", "/bucketline-plugin-demo\n", "exactly once; options: path", "(bundled)")
 		wantIn(t, home.Run("plugin", "list", "demo").Expect(0).Stdout, `The folder that holds the objects. Default: "data".`)
 		wantIn(t, home.Run("schema").Expect(0).Stdout, `"input.demo"`, `"output.demo"`, "The folder that holds the objects.")
 	})
-	t.Run("options are validated", func(t *testing.T) {
+	then("options are validated", func(_ *testing.T, home *e2e.Home) {
 		home.Run("validate", home.File("typo.yaml", "name: x\ninput:\n  demo:\n    paht: data\noutput: print")).
 			Expect(2, "typo.yaml:4:5", `unknown option "paht"`, `did you mean "path"?`)
 		home.Run("plugin", "test", "demo", "--options", "paht: data").Expect(1, `did you mean "path"?`)
 	})
-	t.Run("read only", func(t *testing.T) {
+	then("read only", func(t *testing.T, home *e2e.Home) {
 		skips := []string{"bad configuration", "paging", "odd keys", "empty objects"}
 		conform(t, home, sourceChecks-len(skips), skips, "demo", "--read-only")
 	})
-	t.Run("pinning", func(t *testing.T) {
+	then("pinning", func(t *testing.T, home *e2e.Home) {
 		var listed struct{ SHA256 string }
 		if err := json.Unmarshal([]byte(home.Run("plugin", "list", "demo", "--json").Stdout), &listed); err != nil {
 			t.Fatal(err)
@@ -78,11 +85,11 @@ func TestTheGuide(t *testing.T) {
 		home.Run("run", "job.yaml", pin).Expect(1, "but it is pinned to "+listed.SHA256)
 		home.Run("run", "job.yaml", "--plugin-sha256=dmeo="+listed.SHA256).Expect(2, `no plugin "dmeo" to pin`)
 	})
-	t.Run("a broken rule fails the command", func(t *testing.T) {
+	then("a broken rule fails the command", func(t *testing.T, home *e2e.Home) {
 		shell(t, home, `sed 's/Seek(offset/Seek(0*offset/' source.go >edited; mv edited source.go; rm bucketline-plugin-demo; go build`)
 		wantIn(t, home.Run("plugin", "test", "demo", "--read-only").Expect(1, "1 failed").Stdout, "fail  ranged reads: ")
 	})
-	t.Run("a host option's name is refused", func(t *testing.T) {
+	then("a host option's name is refused", func(t *testing.T, home *e2e.Home) {
 		shell(t, home, `sed 's/json:"path"/json:"retry"/' main.go >edited; mv edited main.go; go build`)
 		const refusal = `it declares the option "retry", which belongs to the host`
 		home.Run("validate", home.File("bare.yaml", "name: x\ninput: demo\noutput: print")).Expect(2, refusal)

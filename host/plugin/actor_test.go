@@ -31,9 +31,9 @@ func TestMain(m *testing.M) {
 		sdk.Serve(sdk.Plugin{Name: "actor"})
 	case "as-mute-plugin":
 		listener := must(net.Listen("unix", filepath.Join(os.Getenv("PLUGIN_UNIX_SOCKET_DIR"), "mute")))
-		defer listener.Close()
 		fmt.Printf("1|1|unix|%s|grpc\n", listener.Addr())
 		time.Sleep(time.Hour)
+		listener.Close()
 	case "as-host":
 		hostUntilKilled(os.Args[2])
 	default:

@@ -58,7 +58,7 @@ func launch(ctx context.Context, command Command, output *output, patience time.
 	spawn.Inherit(cmd, pluginv1.EnvLifeline, pluginEnd)
 	spawn.Inherit(cmd, pluginv1.EnvStdout, os.Stdout)
 
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it hung for %s before its handshake was complete", patience))
+	ctx, cancel := within(ctx, patience, fmt.Errorf("it hung for %s before its handshake was complete", patience))
 	defer cancel()
 	p := &process{lifeline: hostEnd, child: &child{cmd: cmd, output: output, starting: ctx, exited: make(chan struct{})}}
 	if err := p.connect(ctx); err != nil {
@@ -66,6 +66,14 @@ func launch(ctx context.Context, command Command, output *output, patience time.
 		return nil, err
 	}
 	return p, nil
+}
+
+// within is a timeout that gRPC does not send along. The plugin's clock could
+// otherwise end a call first, and the cause would be lost.
+func within(ctx context.Context, limit time.Duration, cause error) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(limit, func() { cancel(cause) })
+	return ctx, func() { timer.Stop(); cancel(nil) }
 }
 
 func (p *process) connect(ctx context.Context) error {

@@ -67,7 +67,7 @@ func (s *supervisor) configure(ctx context.Context, config Config) (sdk.Configur
 // apply has a deadline, since a plugin can hang in Configure and still answer its heartbeat.
 func (s *supervisor) apply(ctx context.Context, p *process, config Config) (sdk.Configured, error) {
 	late := fmt.Errorf("plugin %s did not answer Configure within %s", s.command.Name, s.timing.start)
-	ctx, cancel := context.WithTimeoutCause(ctx, s.timing.start, late)
+	ctx, cancel := within(ctx, s.timing.start, late)
 	defer cancel()
 	configured, err := sdk.NewClient(link{s, p}).Configure(ctx, config.Role, config.Options)
 	if err != nil && ctx.Err() != nil {
