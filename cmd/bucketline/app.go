@@ -59,7 +59,7 @@ func (a *app) commands() *cobra.Command {
 	}
 	a.declareFlags(root.PersistentFlags())
 	root.AddCommand(
-		a.runCommand(), a.validateCommand(), a.schemaCommand(), a.lsCommand(),
+		a.runCommand(), a.traceCommand(), a.validateCommand(), a.schemaCommand(), a.lsCommand(),
 		a.serveCommand(), a.deployCommand(), a.rollbackCommand(), a.pauseCommand(), a.resumeCommand(), a.removeCommand(),
 		a.statusCommand(), a.triggerCommand(), a.replayCommand(),
 		a.failuresCommand(), a.rejectsCommand(),

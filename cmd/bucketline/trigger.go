@@ -24,7 +24,7 @@ type requestFlags struct {
 	wait bool
 }
 
-func (f *requestFlags) declare(cmd *cobra.Command) {
+func (f *requestFlags) declareScope(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	timeFlag := func(t *option.Time) func(string) error {
 		return func(text string) error { return t.UnmarshalText([]byte(text)) }
@@ -32,6 +32,18 @@ func (f *requestFlags) declare(cmd *cobra.Command) {
 	flags.Func("from", "read only objects from this `time` on", timeFlag(&f.From))
 	flags.Func("to", "read only objects from before this `time`", timeFlag(&f.To))
 	flags.StringArrayVar((*[]string)(&f.ObjectNames), "object-names", nil, "read only this `prefix`, inside the job's own; may be repeated")
+}
+
+func (f *requestFlags) declareMessage(cmd *cobra.Command) {
+	cmd.Flags().Func("message", "a `JSON` object for the job's ${msg|...}", func(text string) error {
+		f.Message = []byte(text)
+		return nil
+	})
+}
+
+func (f *requestFlags) declare(cmd *cobra.Command) {
+	f.declareScope(cmd)
+	flags := cmd.Flags()
 	flags.StringVar(&f.ID, "id", "", "name the run; one `id` runs once")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "count the objects and their bytes, and read none")
 	flags.BoolVar(&f.wait, "wait", false, "follow the run, and give its exit code")
@@ -43,10 +55,7 @@ func (a *app) triggerCommand() *cobra.Command {
 		return a.send(ctx, c, name, request)
 	})
 	request.declare(cmd)
-	cmd.Flags().Func("message", "a `JSON` object for the job's ${msg|...}", func(text string) error {
-		request.Message = []byte(text)
-		return nil
-	})
+	request.declareMessage(cmd)
 	return cmd
 }
 

@@ -34,8 +34,16 @@ type embedded struct {
 	closed    bool
 }
 
+func serverDir(state string) string { return filepath.Join(state, "nats") }
+
+// InUse reports whether there can be anything to read: on an outside server, or in a state that has been opened before.
+func (o Options) InUse() bool {
+	_, err := os.Stat(serverDir(o.State))
+	return o.URL != "" || err == nil
+}
+
 func newEmbedded(state string, log *slog.Logger) (*embedded, error) {
-	dir := filepath.Join(state, "nats")
+	dir := serverDir(state)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the state folder: %w", err)
 	}

@@ -35,9 +35,6 @@ type candidate struct {
 // scope is that of a run on request. A job with windows gets the last one that is over.
 func (t *tracer) scope() (plan.Scope, error) {
 	request := t.Request
-	if err := request.Check(); err != nil {
-		return plan.Scope{}, sdk.ErrConfig.Errorf("%w", err)
-	}
 	if when := t.job.Input.When; when.Window != nil && !request.Ranged() {
 		window := when.LatestWindow(time.Now())
 		request.From.Time, request.To.Time = window.Start, window.End

@@ -5,7 +5,9 @@ package trace
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/bucketline/bucketline/host/action"
@@ -39,12 +41,25 @@ type Options struct {
 	Ledgers *ledger.Store
 }
 
+// Check fails if the options make no sense for any job.
+func (o Options) Check() error {
+	switch {
+	case o.Limit < 0 || o.Limit > MaxLimit:
+		return fmt.Errorf("the limit is %d, and must be from 1 to %d", o.Limit, MaxLimit)
+	case o.Search < 0:
+		return errors.New("the time to search cannot be negative")
+	case o.Request.Message != nil && !json.Valid(o.Request.Message):
+		return errors.New("the message is not JSON")
+	}
+	return o.Request.Check()
+}
+
 // Run traces a job, and calls emit with each item as soon as it is known. An error
 // from emit ends the trace. A fault in the options is an [sdk.ErrConfig].
 func Run(ctx context.Context, job *run.OpenJob, options Options, emit func(Item) error) error {
 	options.Limit, options.Search = cmp.Or(options.Limit, DefaultLimit), cmp.Or(options.Search, DefaultSearch)
-	if options.Limit < 0 || options.Limit > MaxLimit {
-		return sdk.ErrConfig.Errorf("the limit is %d, and must be from 1 to %d", options.Limit, MaxLimit)
+	if err := options.Check(); err != nil {
+		return sdk.ErrConfig.Errorf("%w", err)
 	}
 	if err := newTracer(job, options, emit).trace(ctx); err != nil {
 		return redacted{err, job}
