@@ -75,6 +75,28 @@ func TestASpinningModuleDiesWithTheHost(t *testing.T) {
 	}
 }
 
+func TestADeployedModuleTravelsAndRestsBetweenRuns(t *testing.T) {
+	needsProc(t)
+	t.Parallel()
+	s := newScene(t)
+	worker := s.Start("serve", "--http", "127.0.0.1:0")
+	worker.AwaitStderr("serving on")
+	code, err := os.ReadFile(moody(t))
+	must(t, err)
+	module := s.File("copy.wasm", string(code))
+	step := "{wasm: {module: copy.wasm, args: [drop]}}"
+	s.Run("deploy", s.job("preprocessors: ["+step+"]", step, "preprocessors: ["+step+"]")).Expect(0)
+	must(t, os.Remove(module))
+
+	var ids []string
+	for _, name := range []string{"a", "b"} {
+		ids = append(ids, s.putPoisoned(name, 100, 0)[:100]...)
+		s.Run("trigger", "test", "--wait").Expect(0)
+		e2e.ExpectDelivered(t, s.out, "", ids)
+		e2e.Await(t, "the modules' processes to end", func() bool { return len(worker.Children("serve-wasm")) == 0 })
+	}
+}
+
 func TestAModuleGetsAClockAndRandomnessButNothingOfTheHost(t *testing.T) {
 	s := newScene(t)
 	s.putPoisoned("a", 0, 0)
