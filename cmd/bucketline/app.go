@@ -185,11 +185,15 @@ func (a *app) ledgers(ctx context.Context) (*ledger.Store, error) {
 }
 
 func (a *app) cluster(ctx context.Context) (*control.Cluster, error) {
-	machine, err := a.machine()
+	b, err := a.bus()
 	if err != nil {
 		return nil, err
 	}
-	b, err := a.bus()
+	return a.clusterOn(ctx, b)
+}
+
+func (a *app) clusterOn(ctx context.Context, b *bus.Bus) (*control.Cluster, error) {
+	machine, err := a.machine()
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bucketline/bucketline/host/control"
 	"github.com/bucketline/bucketline/host/service"
 )
 
@@ -28,20 +30,24 @@ func (a *app) serveCommand() *cobra.Command {
 				return err
 			}
 			a.logAsService()
-			cluster, err := a.cluster(cmd.Context())
-			if err != nil {
-				return err
-			}
-			worker := service.New(cluster, a.budget(), cmd.Root().Version)
-			mux := http.NewServeMux()
-			worker.HandleHealth(mux)
-			server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+			front := service.NewFront()
+			server := &http.Server{Handler: front, ReadHeaderTimeout: 10 * time.Second}
 			defer server.Close()
 			go func() {
 				if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 					a.log.Error(err.Error())
 				}
 			}()
+			cluster, err := a.awaitCluster(cmd.Context())
+			if cmd.Context().Err() != nil {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			worker := service.New(cluster, a.budget(), cmd.Root().Version)
+			mux := http.NewServeMux()
+			worker.HandleHealth(mux)
+			front.Open(mux)
 			a.log.Info(fmt.Sprintf("serving on http://%s", listener.Addr()))
 			worker.Run(cmd.Context())
 			return nil
@@ -49,6 +55,15 @@ func (a *app) serveCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&address, "http", "", "the `address` of /healthz and /readyz (default "+defaultHTTP+", or a free port if that is taken)")
 	return cmd
+}
+
+// awaitCluster is cluster for a worker, which may be started before NATS.
+func (a *app) awaitCluster(ctx context.Context) (*control.Cluster, error) {
+	b, err := service.AwaitNATS(ctx, a.log, a.bus)
+	if err != nil {
+		return nil, err
+	}
+	return service.AwaitNATS(ctx, a.log, func() (*control.Cluster, error) { return a.clusterOn(ctx, b) })
 }
 
 func listen(address string) (net.Listener, error) {

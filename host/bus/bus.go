@@ -74,6 +74,7 @@ func Open(options Options, log *slog.Logger) (*Bus, error) {
 		nats.Name("bucketline"),
 		nats.MaxReconnects(-1),
 		nats.ReconnectWait(100*time.Millisecond),
+		nats.PingInterval(3*time.Second), // A server that hangs is left after nine seconds, not six minutes.
 		nats.IgnoreAuthErrorAbort(),
 		nats.DisconnectErrHandler(func(*nats.Conn, error) { b.relink() }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS: " + err.Error()) }),
@@ -158,7 +159,7 @@ func Persist(ctx context.Context, request func(context.Context) error) error {
 		err := request(requestCtx)
 		cancel()
 		switch {
-		case err == nil || !away(err):
+		case err == nil || !Away(err):
 			return err
 		case time.Now().After(deadline):
 			return fmt.Errorf("NATS has not answered for %s: %w", patience, err)
@@ -183,7 +184,8 @@ var passingCodes = []jetstream.ErrorCode{
 
 var errLagging = errors.New("the server that answered is behind")
 
-func away(err error) bool {
+// Away reports whether an error means that NATS cannot answer for now.
+func Away(err error) bool {
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok {
 		return slices.Contains(passingCodes, api.ErrorCode)
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/bucketline/bucketline/host/bus"
 	"github.com/bucketline/bucketline/host/job"
 )
@@ -126,7 +128,7 @@ func (r *Registry) Remove(ctx context.Context, name string) error {
 // forget leaves a record that no late adoption of an earlier put can get past.
 func (r *Registry) forget(ctx context.Context, name string, deletion uint64) error {
 	forgotten := false
-	_, err := r.update(ctx, name, func(d *Deployment) error {
+	record, err := bus.Update(ctx, r.state, "job."+name, func(d *Deployment, _ uint64) error {
 		if forgotten = deletion > d.Adopted; !forgotten {
 			return bus.Unchanged
 		}
@@ -136,7 +138,8 @@ func (r *Registry) forget(ctx context.Context, name string, deletion uint64) err
 	if err != nil || !forgotten {
 		return err
 	}
-	return errors.Join(r.state.Purge(ctx, "*."+name+".*", 0), r.deleteFiles(ctx, name))
+	// What is newer than the record belongs to a job that has been deployed again.
+	return errors.Join(r.state.Purge(ctx, "*."+name+".*", record.Revision), r.deleteFiles(ctx, name))
 }
 
 // A Check loads a job and says what keeps it from being deployed.
@@ -199,5 +202,8 @@ func (r *Registry) adopt(ctx context.Context, put bus.Change, check Check) (refu
 		return tooLong(source), nil
 	}
 	_, err = r.add(ctx, source, checked, func(d *Deployment, number int) error { return d.goLive(number, put.Revision) })
+	if errors.Is(err, nats.ErrMaxPayload) { // Trying again would hold up every later put.
+		return fmt.Errorf("the job is too large for this NATS: %w", err), nil
+	}
 	return nil, err
 }

@@ -85,11 +85,8 @@ func (r *Registry) store(ctx context.Context, kind string, source job.Source, ch
 		return "", err
 	}
 	sum := digest(text)
-	err = bus.NewRecord[Revision](r.state, kind+"."+checked.Name+"."+sum).Swap(ctx, revision)
-	if errors.Is(err, bus.ErrConflict) { // It is there already.
-		err = nil
-	}
-	return sum, err
+	// It is written even if it is there, or a removal that is still under way would delete it.
+	return sum, bus.Store(ctx, r.state, kind+"."+checked.Name+"."+sum, revision)
 }
 
 const (
@@ -146,7 +143,7 @@ func (r *Registry) Edit(ctx context.Context, name string, text []byte) (source j
 	if _, isNew := errors.AsType[NotFoundError](err); isNew || err == nil && len(d.Revisions) == 0 {
 		revision.Dir, err = source.Abs(".")
 	} else if err == nil {
-		revision, err = r.Revision(ctx, d, cmp.Or(d.Live, d.Staged))
+		revision, err = r.Revision(ctx, d, cmp.Or(d.Live, d.Staged, d.Revisions[len(d.Revisions)-1].Number))
 	}
 	revision.Text, revision.Set = string(text), nil
 	return r.sourceOf(ctx, name, name, revision), err

@@ -56,8 +56,8 @@ func (s *Store) For(job string) *Ledger { return &Ledger{Store: s, job: job} }
 type head struct {
 	// Life tells a side ledger from earlier ones of its name.
 	Life string `json:"life,omitempty"`
-	// Leader is the last run that began on a side ledger.
-	Leader string `json:"leader,omitempty"`
+	// Inherited is the revision of the last side's head whose rejects and failures the job has taken over.
+	Inherited uint64 `json:"inherited,omitempty"`
 
 	Tasks    []ID          `json:"tasks,omitempty"`
 	Packs    []pack        `json:"packs,omitempty"`

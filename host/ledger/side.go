@@ -33,53 +33,78 @@ func (l *Ledger) parent() *Ledger { return l.For(JobOf(l.job)) }
 
 // Begin opens a side, or joins the one that is open. Once anyone closes it, this
 // handle fails with ErrClosed, even if a new side has the same name.
-func (l *Ledger) Begin(ctx context.Context, leader string) (fresh bool, err error) {
+//
+// It asks whether the run is over only once the side is open. Whoever finishes a run
+// records that first and closes the side second, so a late try meets one or the other.
+func (l *Ledger) Begin(ctx context.Context, over func(life string) (bool, error)) error {
+	fresh := false
 	record, err := bus.Update(ctx, l.bucket, l.key("head"), func(h *head, _ uint64) error {
 		if fresh = h.Life == ""; fresh {
 			h.Life = token()
 		}
-		h.Leader = leader
 		return nil
 	})
-	if err == nil {
-		l.life = record.Value.Life
-	}
-	return fresh, err
-}
-
-// CloseIfLedBy closes a side unless another run has joined it since the leader did.
-func (l *Ledger) CloseIfLedBy(ctx context.Context, leader string) error {
-	record, err := l.loadHead(ctx)
-	if err != nil || record.Value.Leader != leader {
+	if err != nil {
 		return err
 	}
 	l.life = record.Value.Life
-	return l.Close(ctx)
+	if isOver, err := over(l.life); !isOver {
+		return err
+	}
+	if fresh {
+		_ = l.erase(ctx, record) // It fails if another run has joined, whose side it then is.
+	}
+	return ErrClosed
 }
 
 // Close hands a side's rejects and failures to the job and deletes the rest, unless it has open tasks.
 func (l *Ledger) Close(ctx context.Context) error {
-	var closedAt uint64
-	err := l.view(ctx, func(record *bus.Record[head]) error {
-		if len(record.Value.Tasks) > 0 {
-			return nil
-		}
-		if err := l.handOver(ctx, record.Value); err != nil {
-			return err
-		}
-		err := record.Swap(ctx, head{})
-		closedAt = record.Revision
-		return err
-	})
-	if errors.Is(err, ErrClosed) {
-		return nil
-	} else if err != nil || closedAt == 0 {
-		return err
+	err := l.Fold(ctx)
+	if err == nil {
+		err = l.view(ctx, func(record *bus.Record[head]) error {
+			if len(record.Value.Tasks) > 0 {
+				return nil
+			}
+			if err := l.handOver(ctx, record.Value, record.Revision); err != nil {
+				return err
+			}
+			return l.erase(ctx, record)
+		})
 	}
-	return l.bucket.Purge(ctx, l.key(">"), closedAt+1)
+	if errors.Is(err, ErrClosed) {
+		return l.eraseRemains(ctx)
+	}
+	return err
 }
 
-func (l *Ledger) handOver(ctx context.Context, side head) error {
+// CloseLife closes a side for a leader that may have died before it could. An empty life stands for any.
+func (l *Ledger) CloseLife(ctx context.Context, life string) error {
+	if exists, err := l.Exists(ctx); !exists {
+		return err
+	}
+	l.life = life
+	return l.Close(ctx)
+}
+
+// eraseRemains deletes what was written to a side after its end, or outlived a crash in erase.
+func (l *Ledger) eraseRemains(ctx context.Context) error {
+	return l.For(l.job).view(ctx, func(record *bus.Record[head]) error {
+		if record.Value.Life != "" {
+			return nil
+		}
+		return l.erase(ctx, record)
+	})
+}
+
+// erase spares a side that is begun meanwhile.
+func (l *Ledger) erase(ctx context.Context, record *bus.Record[head]) error {
+	if err := record.Swap(ctx, head{}); err != nil {
+		return err
+	}
+	return l.bucket.Purge(ctx, l.key(">"), record.Revision+1)
+}
+
+func (l *Ledger) handOver(ctx context.Context, side head, revision uint64) error {
 	rejects, err := side.Rejects.load(ctx, l)
 	if err != nil {
 		return err
@@ -90,6 +115,10 @@ func (l *Ledger) handOver(ctx context.Context, side head) error {
 	}
 	job := l.parent()
 	return job.update(ctx, func(h *head, fresh func() ID) error {
+		if h.Inherited == revision {
+			return bus.Unchanged
+		}
+		h.Inherited = revision
 		if h.Rejects, err = h.Rejects.with(ctx, job, fresh(), rejects...); err != nil {
 			return err
 		}

@@ -7,17 +7,20 @@ import (
 	"errors"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/bucketline/bucketline/host/bus"
 )
 
 const (
-	// lease is how long a silent worker keeps a message.
-	lease      = 15 * time.Second
+	// lease is how long a silent worker keeps a message. The pull that it has left waiting can win it a second.
+	lease      = 10 * time.Second
 	renewEvery = lease / 4
 	// pullTime is long, since each idle job has two pulls waiting.
 	pullTime = time.Minute
+
+	electionSubject = "$JS.EVENT.ADVISORY.CONSUMER.LEADER_ELECTED."
 )
 
 // A Queue holds the tasks and triggers of all jobs.
@@ -110,6 +113,13 @@ func (f *feed) pull(ctx context.Context) (_ jetstream.Msg, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pullTime)
 	defer cancel()
 	defer context.AfterFunc(f.queue.bus.Link(), cancel)() // The pull is lost with the connection.
+
+	// It is also lost with the server that leads the consumer.
+	elections, err := f.queue.bus.Conn.Subscribe(electionSubject+f.line.name+"."+f.job, func(*nats.Msg) { cancel() })
+	if err != nil {
+		return nil, err
+	}
+	defer elections.Unsubscribe() //nolint:errcheck // It fails only once the connection is closed.
 
 	batch, err := f.consumer.Fetch(1, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(pullTime/4))
 	if err != nil {

@@ -23,6 +23,8 @@ type Receipt struct {
 type Standing struct {
 	// Owner is the stamp of the first message with the id, and empty until a worker has it.
 	Owner string `json:"owner"`
+	// Life is that of the side ledger which the run works on, if it has one.
+	Life string `json:"life,omitempty"`
 	// Last is the latest try that has ended, if any has.
 	Last *run.Summary `json:"last,omitempty"`
 	Over bool         `json:"over,omitempty"`
@@ -52,10 +54,21 @@ func (r Receipt) Claim(ctx context.Context, stamp string) (Standing, error) {
 	return record.Value, nil
 }
 
-// Over implements [run.Record].
-func (r Receipt) Over(ctx context.Context) (bool, error) {
-	s, err := r.Standing(ctx)
-	return s.Over, err
+// Join implements [run.Record]. A side in another life means that a repeat of the replay
+// has finished the work. It always writes, since a deposed NATS leader can still answer a read.
+func (r Receipt) Join(ctx context.Context, life string, try run.Summary) (over bool, err error) {
+	_, err = bus.Update(ctx, r.bucket, r.key, func(s *Standing, _ uint64) error {
+		switch {
+		case s.Over:
+		case s.Life == "":
+			s.Life = life
+		case s.Life != life:
+			s.Last, s.Over = &try, true
+		}
+		over = s.Over
+		return nil
+	})
+	return over && err == nil, err
 }
 
 // Keep implements [run.Record].

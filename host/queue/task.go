@@ -89,15 +89,14 @@ func (c Crew) enqueue(ctx context.Context, job string, id ledger.ID) error {
 	if err != nil {
 		return err
 	}
-	err = bus.Persist(ctx, func(ctx context.Context) error {
+	return bus.Persist(ctx, func(ctx context.Context) error {
 		_, err := c.queue.bus.JetStream.Publish(ctx, taskSubject(job, id), body)
+		// A subject that is full has no code of its own: it shares that of a store that is closed.
+		if api, ok := errors.AsType[*jetstream.APIError](err); ok && strings.Contains(api.Description, "maximum messages per subject") {
+			return nil
+		}
 		return err
 	})
-	// The server has no code of its own for a subject that is full.
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok && strings.Contains(api.Description, "maximum messages per subject") {
-		return nil
-	}
-	return err
 }
 
 func (c Crew) look(ctx context.Context, id ledger.ID) (outcome worker.Outcome, done bool, err error) {

@@ -20,13 +20,12 @@ func TriggerSubject(job string) string { return "bucketline.trigger." + job }
 
 // Trigger queues a trigger, and returns when NATS has stored it.
 func (q *Queue) Trigger(ctx context.Context, job string, body []byte) error {
-	return q.publish(ctx, &nats.Msg{Subject: TriggerSubject(job), Data: body})
+	return q.publish(ctx, &nats.Msg{Subject: TriggerSubject(job), Data: body}, rand.Text())
 }
 
-func (q *Queue) publish(ctx context.Context, message *nats.Msg) error {
-	once := jetstream.WithMsgID(rand.Text())
+func (q *Queue) publish(ctx context.Context, message *nats.Msg, id string) error {
 	return bus.Persist(ctx, func(ctx context.Context) error {
-		_, err := q.bus.JetStream.PublishMsg(ctx, message, once)
+		_, err := q.bus.JetStream.PublishMsg(ctx, message, jetstream.WithMsgID(id))
 		return err
 	})
 }
@@ -34,8 +33,12 @@ func (q *Queue) publish(ctx context.Context, message *nats.Msg) error {
 // Listen queues each message on a subject for a job, once however many workers listen.
 func (q *Queue) Listen(job, subject string, lost func(error)) (*nats.Subscription, error) {
 	return q.bus.Conn.QueueSubscribe(subject, "bucketline-"+job, func(heard *nats.Msg) {
-		message := &nats.Msg{Subject: TriggerSubject(job), Data: heard.Data, Header: nats.Header{heardOn: {heard.Subject}}}
-		if err := q.publish(context.Background(), message); err != nil {
+		message, id := &nats.Msg{Subject: TriggerSubject(job), Data: heard.Data, Header: nats.Header{heardOn: {heard.Subject}}}, rand.Text()
+		err := q.publish(context.Background(), message, id)
+		for bus.Away(err) { // No one else has the message.
+			err = q.publish(context.Background(), message, id)
+		}
+		if err != nil {
 			lost(fmt.Errorf("cannot queue a message from %s: %w", heard.Subject, err))
 		}
 	})

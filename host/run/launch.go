@@ -34,8 +34,8 @@ type Launcher struct {
 	Site   Site
 	// Shared says that other processes launch the job too, and resume what this one leaves.
 	Shared bool
-	// Admit, when set, holds a tick back while many others are starting.
-	Admit func(context.Context) (leave func())
+	// Admit, when set, holds a tick back while many others are starting, and refuses one of an outdated job.
+	Admit func(context.Context) (leave func(), admitted bool)
 	Log   *slog.Logger
 
 	// turn keeps the runs of a job that is not shared apart.
@@ -66,7 +66,8 @@ type Occasion struct {
 
 // A Record keeps whether an occasion has had its run.
 type Record interface {
-	Over(ctx context.Context) (bool, error)
+	// Join notes that a try works on this life of a side ledger, and reports whether the run is over.
+	Join(ctx context.Context, life string, try Summary) (over bool, err error)
 	Keep(ctx context.Context, s Summary) error
 }
 
@@ -118,6 +119,8 @@ type firing struct {
 	lookBack time.Time
 	// resumeFirst holds the listing back until the open tasks are done.
 	resumeFirst bool
+	// ticked says that the next tick takes up whatever this try leaves.
+	ticked bool
 }
 
 // launch makes one try. Unless ctx has cut it short, the occasion's record has its summary.
@@ -127,7 +130,31 @@ func (l *Launcher) launch(ctx context.Context, occasion Occasion, f firing) Summ
 		return l.Refuse(ctx, occasion, err)
 	}
 	l.Site.Started(r)
-	return l.end(ctx, occasion, r.Do(ctx), r.Ledger)
+	s := r.Do(ctx)
+	side := r.Ledger != l.Ledger && !r.DryRun
+	if side || f.ticked && l.Job.Input.When.Window != nil {
+		confirm(ctx, r.Config, &s)
+	}
+	if !side {
+		return l.end(ctx, occasion, s, nil)
+	}
+	// A replay keeps its fingerprints while anything is amiss, so that repeating it delivers only the rest.
+	if s.Retryable() || s.Unfinished() && (f.ticked || f.Replay) || f.Replay && s.Objects.Failed > 0 {
+		s.Ledger = r.Ledger.Name()
+	}
+	return l.end(ctx, occasion, s, r.Ledger)
+}
+
+var errLeftByAnother = errors.New("objects that another worker had claimed are not delivered yet")
+
+// confirm is for a run whose objects no later one will list. While two workers lead it,
+// each skips what the other has claimed, which may still be pending or have been released.
+func confirm(ctx context.Context, config Config, s *Summary) {
+	for last := *s; !s.Unfinished() && last.Objects.Skipped[plan.Claimed] > 0; {
+		if last = New(config).Do(ctx); last.Unfinished() {
+			s.Err, s.Error = cmp.Or(last.Err, errLeftByAnother), cmp.Or(last.Error, errLeftByAnother.Error())
+		}
+	}
 }
 
 // Refuse ends a run that cannot start.
@@ -159,7 +186,7 @@ func (l *Launcher) prepare(ctx context.Context, occasion Occasion, f firing) (*R
 	if f.Replay || l.Shared && !config.Fingerprinting {
 		config.Ledger, config.Fingerprinting = l.side(occasion, f.Request), true
 		if !f.DryRun {
-			if err := beginSide(ctx, config.Ledger, occasion); err != nil {
+			if err := l.begin(ctx, config.Ledger, occasion); err != nil {
 				return nil, err
 			}
 		}
@@ -175,12 +202,21 @@ func (l *Launcher) side(occasion Occasion, request trigger.Request) *ledger.Ledg
 	return l.Ledger.Side(occasion.Key)
 }
 
+func (l *Launcher) begin(ctx context.Context, side *ledger.Ledger, occasion Occasion) error {
+	return side.Begin(ctx, func(life string) (over bool, err error) {
+		if occasion.Record == nil {
+			return false, nil
+		}
+		return occasion.Record.Join(ctx, life, newSummary(l.Job.Name, occasion))
+	})
+}
+
 // Tidy closes the side ledger of a run that is over, which its leader may have died before doing.
-func (l *Launcher) Tidy(ctx context.Context, occasion Occasion, request trigger.Request, last Summary) error {
-	if last.Ledger != "" || last.DryRun {
+func (l *Launcher) Tidy(ctx context.Context, occasion Occasion, request trigger.Request, life string, last Summary) error {
+	if life == "" || last.Ledger != "" {
 		return nil
 	}
-	return l.side(occasion, request).CloseIfLedBy(ctx, occasion.Key)
+	return l.side(occasion, request).CloseLife(ctx, life)
 }
 
 // notifiedKeys picks the keys that are the job's to read, and counts the others.
@@ -194,39 +230,20 @@ func (o *OpenJob) notifiedKeys(notified []trigger.Notified, run *event.Run) (key
 	return keys, len(notified) - len(keys)
 }
 
-// beginSide asks the record only once the side is open. Whoever finishes the run
-// writes the record first and closes the side second, so a late try meets one or the other.
-func beginSide(ctx context.Context, side *ledger.Ledger, occasion Occasion) error {
-	fresh, err := side.Begin(ctx, occasion.Key)
-	if err != nil || occasion.Record == nil {
-		return err
-	}
-	over, err := occasion.Record.Over(ctx)
-	if !over {
-		return err
-	}
-	if fresh {
-		err = side.Close(ctx)
-	}
-	return cmp.Or(err, ledger.ErrClosed)
-}
-
-func (l *Launcher) end(ctx context.Context, occasion Occasion, s Summary, used *ledger.Ledger) Summary {
-	s.Interrupted = ctx.Err() != nil && s.Unfinished() || errors.Is(s.Err, ledger.ErrClosed)
+// end records a try, and closes its side ledger if it has one that the summary does not name.
+func (l *Launcher) end(ctx context.Context, occasion Occasion, s Summary, side *ledger.Ledger) Summary {
+	overtaken := errors.Is(s.Err, ledger.ErrClosed)
+	s.Interrupted = ctx.Err() != nil && s.Unfinished() || overtaken
 	steadfast := context.WithoutCancel(ctx)
-	// A replay with failed objects keeps its fingerprints, so that repeating it delivers only those.
-	side := used != nil && used != l.Ledger && !s.DryRun
-	if side && (s.Unfinished() || s.Cause == ByReplay && s.Objects.Failed > 0) {
-		side, s.Ledger = false, used.Name()
-	}
+	spent := overtaken || s.Ledger == "" && !s.Interrupted
 	if occasion.Record != nil && !s.Interrupted {
 		if err := occasion.Record.Keep(steadfast, s); err != nil {
-			side, s.Err, s.Error = false, err, err.Error()
+			spent, s.Err, s.Error = false, err, err.Error()
 		}
 	}
-	if side {
-		if err := used.Close(steadfast); err != nil {
-			l.Log.Warn("cannot delete the ledger " + used.Name() + ": " + err.Error())
+	if side != nil && spent {
+		if err := side.Close(steadfast); err != nil {
+			l.Log.Warn("cannot delete the ledger " + side.Name() + ": " + err.Error())
 		}
 	}
 	l.Site.Ended(s)

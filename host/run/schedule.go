@@ -57,7 +57,11 @@ func (l *Launcher) tickIfDue(ctx context.Context, restart bool) (wait time.Durat
 		return wait, err
 	}
 	if l.Admit != nil {
-		defer l.Admit(ctx)()
+		leave, admitted := l.Admit(ctx)
+		if !admitted {
+			return time.Second, nil
+		}
+		defer leave()
 	}
 	unlock, err := l.lock(ctx)
 	if err != nil {
@@ -109,9 +113,15 @@ func (l *Launcher) tick(ctx context.Context, occasion Occasion, message []byte) 
 	if err := t.begin(ctx); err != nil {
 		return total, err
 	}
+	// The last run's leader may have died between recording its end and closing its side.
+	if l.Shared {
+		if err := l.Ledger.Side(tickKey(t.clock.Runs-1)).CloseLife(ctx, ""); err != nil {
+			return total, err
+		}
+	}
 	total = newSummary(l.Job.Name, occasion)
 	for first := true; ctx.Err() == nil; first = false {
-		f := firing{scope: plan.Scope{Run: event.Run{Now: time.Now().UTC(), Message: message}}, resumeFirst: t.when.Block}
+		f := firing{scope: plan.Scope{Run: event.Run{Now: time.Now().UTC(), Message: message}}, resumeFirst: t.when.Block, ticked: true}
 		if t.when.Window != nil && !t.nextWindow(&f) {
 			if first {
 				l.Log.Info(fmt.Sprintf("%s: the window from %s is not over yet", l.Job.Name, t.clock.Mark.Format(time.RFC3339)))
@@ -119,7 +129,7 @@ func (l *Launcher) tick(ctx context.Context, occasion Occasion, message []byte) 
 			_, err = l.Ledger.SetClock(ctx, func(c *trigger.Clock) { t.when.Ticked(c, t.began) })
 			return total, err
 		}
-		occasion.Key, occasion.Record = fmt.Sprint("tick-", t.clock.Runs), t
+		occasion.Key, occasion.Record = tickKey(t.clock.Runs), t
 		s := l.launch(ctx, occasion, f)
 		if total.add(s); s.Unfinished() || t.when.Window == nil {
 			return total, t.unkept
@@ -127,6 +137,8 @@ func (l *Launcher) tick(ctx context.Context, occasion Occasion, message []byte) 
 	}
 	return total, context.Cause(ctx)
 }
+
+func tickKey(runs int64) string { return fmt.Sprint("tick-", runs) }
 
 // A tick is the Record of a scheduled run, kept in the job's clock.
 type tick struct {
@@ -163,7 +175,7 @@ func (t *tick) nextWindow(f *firing) (ripe bool) {
 	return ripe
 }
 
-func (t *tick) Over(ctx context.Context) (bool, error) {
+func (t *tick) Join(ctx context.Context, _ string, _ Summary) (bool, error) {
 	clock, err := t.Ledger.Clock(ctx)
 	return err == nil && clock.Runs != t.clock.Runs, err
 }

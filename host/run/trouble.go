@@ -31,6 +31,13 @@ func (t *troubles) Trouble() string {
 // Recovered notes that a task or a run has gone well.
 func (t *troubles) Recovered() { t.latest.Store(nil) }
 
+// RecoveredAt notes that a run has ended well at that time, on any worker.
+func (t *troubles) RecoveredAt(ended time.Time) {
+	if latest := t.latest.Load(); latest != nil && latest.at.Before(ended) {
+		t.latest.CompareAndSwap(latest, nil)
+	}
+}
+
 func (o *OpenJob) policy(options retry.Options, path string) retry.Policy {
 	// Many calls meet the same fault at once, and one line tells of them all.
 	sometimes := &rate.Sometimes{Interval: 5 * time.Second}

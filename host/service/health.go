@@ -13,6 +13,8 @@ import (
 // silenceLimit is how long NATS may leave a ready worker without an answer.
 const silenceLimit = 5 * time.Second
 
+var errNoNATS = errors.New("waiting for NATS")
+
 // Ready fails while the worker is waiting for NATS or for a job's store, or is stopping.
 func (s *Service) Ready() error {
 	synced := s.synced.Load()
@@ -20,7 +22,7 @@ func (s *Service) Ready() error {
 	case s.draining.Load():
 		return errors.New("stopping")
 	case !s.Bus.Conn.IsConnected() || synced == nil || time.Since(*synced) > silenceLimit:
-		return errors.New("waiting for NATS")
+		return errNoNATS
 	}
 	// Only the names, since the page is open to all and an error can hold a key.
 	if waiting := slices.Sorted(maps.Keys(s.presence.snapshot().Troubles)); len(waiting) > 0 {
@@ -30,10 +32,12 @@ func (s *Service) Ready() error {
 }
 
 // HandleHealth answers /healthz and /readyz.
-func (s *Service) HandleHealth(mux *http.ServeMux) {
+func (s *Service) HandleHealth(mux *http.ServeMux) { handleHealth(mux, s.Ready) }
+
+func handleHealth(mux *http.ServeMux, ready func() error) {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if err := s.Ready(); err != nil {
+		if err := ready(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}

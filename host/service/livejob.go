@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/bucketline/bucketline/host/board"
 	"github.com/bucketline/bucketline/host/deploy"
 	"github.com/bucketline/bucketline/host/job"
@@ -26,6 +28,8 @@ type liveJob struct {
 	ctx      context.Context
 	stop     context.CancelCauseFunc
 	busy     sync.WaitGroup
+	// listening outlasts ctx until the next revision listens, so that an edit loses no message.
+	listening []*nats.Subscription
 
 	// opening guards variants, which holds the job under "" and its replays' under their outputs.
 	opening  sync.Mutex
@@ -57,16 +61,26 @@ func (s *Service) load(ctx context.Context, d deploy.Deployment) (*liveJob, erro
 
 func (j *liveJob) name() string { return j.launcher.Job.Name }
 
-// serve runs the job until it is stopped.
-func (j *liveJob) serve() {
+// listen queues the messages on the job's on-message subjects.
+func (j *liveJob) listen() {
 	for _, subject := range j.launcher.Job.Input.When.Subjects() {
 		listening, err := j.Queue.Listen(j.name(), subject, func(err error) { j.log.Error(err.Error()) })
 		if err != nil {
 			j.log.Error(fmt.Sprintf("cannot listen on %s: %v", subject, err))
 			continue
 		}
-		context.AfterFunc(j.ctx, func() { _ = listening.Drain() })
+		j.listening = append(j.listening, listening)
 	}
+}
+
+func (j *liveJob) stopListening() {
+	for _, listening := range j.listening {
+		_ = listening.Drain()
+	}
+}
+
+// serve runs the job until it is stopped.
+func (j *liveJob) serve() {
 	j.busy.Go(j.takeTasks)
 	j.busy.Go(j.takeTriggers)
 	j.launcher.Follow(j.ctx)
@@ -124,12 +138,26 @@ func (j *liveJob) trouble() string {
 	return ""
 }
 
+// checkRecovery ends a trouble that another worker has got past, since this one may be given nothing to try.
+func (j *liveJob) checkRecovery(ctx context.Context) {
+	if j.trouble() == "" {
+		return
+	}
+	if last, _ := j.Board.Last(ctx, j.name()); last != nil && !last.Unfinished() {
+		j.own.Load().RecoveredAt(last.Started.Add(time.Duration(last.Seconds * float64(time.Second))))
+	}
+}
+
 // admit lets a few ticks start at a time, and ends the plugins of a short one at once
 // unless the next is near. Otherwise 200 jobs on one cron would hold 400 processes.
-func (j *liveJob) admit(ctx context.Context) (leave func()) {
+func (j *liveJob) admit(ctx context.Context) (leave func(), admitted bool) {
 	const longestTurn, nearTick = 5 * time.Second, 10 * time.Second
 	if j.starting.Acquire(ctx, 1) != nil {
-		return func() {}
+		return nil, false
+	}
+	if !j.current() {
+		j.starting.Release(1)
+		return nil, false
 	}
 	release := sync.OnceFunc(func() { j.starting.Release(1) })
 	turn := time.AfterFunc(longestTurn, release)
@@ -140,7 +168,7 @@ func (j *liveJob) admit(ctx context.Context) (leave func()) {
 		}
 		turn.Stop()
 		release()
-	}
+	}, true
 }
 
 // Open implements [run.Site].

@@ -47,6 +47,12 @@ func (p *presence) setJob(name string, live *liveJob, unable error) {
 	}
 }
 
+func (p *presence) liveJobs() []*liveJob {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Values(p.jobs))
+}
+
 func (p *presence) started(r *run.Run) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

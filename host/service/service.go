@@ -79,8 +79,14 @@ func (s *Service) Run(ctx context.Context) {
 			s.log.Warn("cannot read the jobs: " + err.Error())
 		}
 		complained = err != nil
+		for _, job := range s.presence.liveJobs() {
+			job.checkRecovery(ctx)
+		}
 	}
 	s.draining.Store(true)
+	for _, job := range s.presence.liveJobs() {
+		job.stopListening()
+	}
 	s.running.Wait()
 }
 
@@ -127,6 +133,7 @@ func (s *Service) apply(d deploy.Deployment) error {
 		}
 		if old.live != nil {
 			old.live.stop(errChanged)
+			defer old.live.stopListening()
 		}
 		delete(s.jobs, d.Name)
 		s.presence.setJob(d.Name, nil, nil)
@@ -149,6 +156,7 @@ func (s *Service) start(job *deployed) {
 	s.presence.setJob(job.Name, job.live, err)
 	switch {
 	case err == nil:
+		job.live.listen()
 		s.log.Info(fmt.Sprintf("job %s is live at revision %d", job.Name, job.Live), "job", job.Name)
 		s.running.Go(job.live.serve)
 	case first:

@@ -81,7 +81,7 @@ func (j *liveJob) answer(held *queue.HeldTrigger, request trigger.Request, malfo
 			held.Done()
 			return
 		case standing.Over:
-			if j.launcher.Tidy(j.ctx, occasion, request, *standing.Last) != nil {
+			if j.launcher.Tidy(j.ctx, occasion, request, standing.Life, *standing.Last) != nil {
 				held.Return(time.Second)
 				return
 			}

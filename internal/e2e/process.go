@@ -59,6 +59,9 @@ func (p *Process) Wait() Result {
 // Ended is closed when the process and its plugins have ended.
 func (p *Process) Ended() <-chan struct{} { return p.ended }
 
+// PID is the process's id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Signal signals the process, unless it has ended.
 func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
 

@@ -2,7 +2,9 @@ package testbed
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,44 +29,65 @@ type Node struct {
 	Name    string
 	Address string
 
-	t       testing.TB
 	config  string
 	process *exec.Cmd
+	// fail hears that the node cannot be started again.
+	fail func(...any)
 }
 
 // StartNATS starts that many nodes for the length of a test, and waits until they take streams.
 func StartNATS(t testing.TB, nodes int) *NATS {
 	t.Helper()
-	cluster := &NATS{}
-	var urls, routes []string
-	addresses, err := freeAddresses(2 * nodes)
+	cluster, err := LaunchNATS(t.Context(), t.TempDir(), nodes)
 	if err != nil {
 		t.Fatal(err)
+	}
+	t.Cleanup(cluster.Stop)
+	for _, node := range cluster.Nodes {
+		node.fail = t.Error
+	}
+	return cluster
+}
+
+// LaunchNATS is [StartNATS] for a program. The nodes keep their data under dir.
+func LaunchNATS(ctx context.Context, dir string, nodes int) (*NATS, error) {
+	cluster := &NATS{}
+	var urls, routes []string
+	addresses, err := FreeAddresses(2 * nodes)
+	if err != nil {
+		return nil, err
 	}
 	for _, address := range addresses[nodes:] {
 		routes = append(routes, "nats://"+address)
 	}
 	for i, address := range addresses[:nodes] {
-		dir := t.TempDir()
-		node := &Node{Name: fmt.Sprint("node-", i), Address: address, t: t, config: filepath.Join(dir, "nats.conf")}
-		config := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream {store_dir: %q}\n", node.Name, address, dir)
+		name := fmt.Sprint("node-", i)
+		node := &Node{Name: name, Address: address, config: filepath.Join(dir, name+".conf"), fail: log.Print}
+		config := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream {store_dir: %q}\n", name, address, filepath.Join(dir, name))
 		if nodes > 1 {
 			config += fmt.Sprintf("cluster {name: testbed, listen: %q, routes: [\"%s\"]}\n", addresses[nodes+i], strings.Join(routes, `", "`))
 		}
-		if err := os.WriteFile(node.config, []byte(config), 0o600); err != nil {
-			t.Fatal(err)
+		if err := errors.Join(os.WriteFile(node.config, []byte(config), 0o600), node.start()); err != nil {
+			cluster.Stop()
+			return nil, err
 		}
-		node.Start()
-		t.Cleanup(node.Kill)
 		cluster.Nodes, urls = append(cluster.Nodes, node), append(urls, "nats://"+address)
 	}
 	cluster.URL = strings.Join(urls, ",")
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		if err := cluster.tryStream(t.Context()); err == nil {
-			return cluster
-		} else if time.Now().After(deadline) {
-			t.Fatal("NATS did not start: ", err)
+		if err := cluster.tryStream(ctx); err == nil {
+			return cluster, nil
+		} else if time.Now().After(deadline) || ctx.Err() != nil {
+			cluster.Stop()
+			return nil, fmt.Errorf("NATS did not start: %w", err)
 		}
+	}
+}
+
+// Stop kills every node.
+func (n *NATS) Stop() {
+	for _, node := range n.Nodes {
+		node.Kill()
 	}
 }
 
@@ -87,15 +110,25 @@ func (n *NATS) tryStream(ctx context.Context) error {
 
 // Start starts a node that was killed. It does not wait for it to answer.
 func (n *Node) Start() {
-	program, err := natsBinary()
-	if err == nil {
-		n.process = Command(context.Background(), program, "--config", n.config)
-		err = n.process.Start()
-	}
-	if err != nil {
-		n.t.Fatal(err)
+	if err := n.start(); err != nil {
+		n.fail(err)
 	}
 }
+
+func (n *Node) start() error {
+	program, err := natsBinary()
+	if err != nil {
+		return err
+	}
+	process := Command(context.Background(), program, "--config", n.config)
+	if err = process.Start(); err == nil {
+		n.process = process
+	}
+	return err
+}
+
+// Signal signals the node, unless it has ended.
+func (n *Node) Signal(signal os.Signal) { _ = n.process.Process.Signal(signal) }
 
 // Kill ends the node with SIGKILL.
 func (n *Node) Kill() {

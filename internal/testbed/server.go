@@ -110,7 +110,7 @@ func startSeaweedFS(ctx context.Context, program string) (*Server, error) {
 }
 
 func start(ctx context.Context, command func(address, dir string) (*exec.Cmd, error)) (*Server, error) {
-	addresses, err := freeAddresses(1)
+	addresses, err := FreeAddresses(1)
 	if err != nil {
 		return nil, err
 	}
@@ -165,7 +165,8 @@ func (s *Server) Stop() {
 	_ = os.RemoveAll(s.dir)
 }
 
-func freeAddresses(count int) (addresses []string, err error) {
+// FreeAddresses finds loopback addresses that nothing listens on.
+func FreeAddresses(count int) (addresses []string, err error) {
 	for range count {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {

@@ -1,0 +1,63 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/bucketline/bucketline/host/bus"
+)
+
+// A Front answers a worker's HTTP requests, and says "not ready" until there is a worker.
+type Front struct{ mux atomic.Pointer[http.ServeMux] }
+
+// NewFront makes a front for a worker that is still waiting for NATS.
+func NewFront() *Front {
+	front, mux := &Front{}, http.NewServeMux()
+	handleHealth(mux, func() error { return errNoNATS })
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, errNoNATS.Error(), http.StatusServiceUnavailable)
+	})
+	front.Open(mux)
+	return front
+}
+
+// Open hands all further requests to mux.
+func (f *Front) Open(mux *http.ServeMux) { f.mux.Store(mux) }
+
+func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) { f.mux.Load().ServeHTTP(w, r) }
+
+// AwaitNATS calls open until NATS is there. An error that waiting cannot mend, such as a wrong password, ends it.
+func AwaitNATS[T any](ctx context.Context, log *slog.Logger, open func() (T, error)) (T, error) {
+	for said := ""; ; sleep(ctx, time.Second) {
+		opened, err := open()
+		if err == nil || ctx.Err() != nil || !starting(err) {
+			return opened, err
+		}
+		if said != err.Error() {
+			said = err.Error()
+			log.Warn("waiting for NATS: " + said)
+		}
+	}
+}
+
+// noPeers is JetStream's answer while too few of a cluster's servers are up to hold a new stream.
+const noPeers jetstream.ErrorCode = 10005
+
+func starting(err error) bool {
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == noPeers {
+		return true
+	}
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		return network.Op != "remote error" // which is TLS refusing a certificate
+	}
+	return bus.Away(err) || errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF) || errors.As(err, new(*net.DNSError))
+}
