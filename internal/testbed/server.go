@@ -91,7 +91,7 @@ func StartMinIO(ctx context.Context, program string) (*Server, error) {
 func startSeaweedFS(ctx context.Context, program string) (*Server, error) {
 	return start(ctx, func(address, dir string) (*exec.Cmd, error) {
 		ports := []string{"s3.port", "s3.port.grpc", "master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc"}
-		others, err := freeAddresses(len(ports))
+		others, err := FreeAddresses(len(ports))
 		others = slices.DeleteFunc(others, func(other string) bool { return other == address })
 		if err != nil {
 			return nil, err
