@@ -38,6 +38,19 @@ func TestALiteralNameIsReplacedOnlyWhenAsked(t *testing.T) {
 	e2e.ExpectDelivered(t, r.Store, "out/", second)
 }
 
+func TestALiteralNameWaitsForAllItsObjects(t *testing.T) {
+	r := newRig(t)
+	r.retries = 0
+	r.define("", r.s3("object-name: {name: out/all}, disable-object-name-guid: true, overwrite: true"))
+	r.add(1, 5)
+	r.add(1, 5)
+	r.onRead("in/002", testbed.Throttle)
+	r.run().Expect(1, "SlowDown")
+	r.Proxy.SetHook(nil)
+	r.run().Expect(0)
+	r.expectDelivered()
+}
+
 func TestTwoBatchesNeverShareAKey(t *testing.T) {
 	t.Run("of two objects", func(t *testing.T) {
 		r := newRig(t)

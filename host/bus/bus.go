@@ -79,7 +79,12 @@ func Open(options Options, log *slog.Logger) (*Bus, error) {
 		nats.DisconnectErrHandler(func(*nats.Conn, error) { b.relink() }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS: " + err.Error()) }),
 	)
-	if b.Conn, err = nats.Connect(options.URL, connect...); err != nil {
+	b.Conn, err = nats.Connect(options.URL, connect...)
+	// The process that hosts the embedded server can end in the middle of the handshake.
+	for tries := 1; err != nil && b.embedded != nil && b.embedded.answered() && tries < handshakes; tries++ {
+		b.Conn, err = nats.Connect(options.URL, connect...)
+	}
+	if err != nil {
 		b.Close()
 		if options.URL == "" {
 			return nil, fmt.Errorf("cannot open the state in %s: %w", options.State, err)

@@ -20,6 +20,9 @@ import (
 // startTimeout is how long a server has to recover its store, here or in another process.
 const startTimeout = time.Minute
 
+// handshakes is how often a command tries to greet a server that takes its connection.
+const handshakes = 10
+
 // An embedded is the server of one state folder. Whichever process holds the
 // folder's lock hosts it on loopback, and leaves its URL, with a token, in a file
 // that only this user can read.
@@ -31,6 +34,7 @@ type embedded struct {
 	mu        sync.Mutex
 	server    *server.Server // nil while another process hosts it
 	lastToken string
+	dialed    bool // the last try reached a server
 	closed    bool
 }
 
@@ -57,12 +61,13 @@ func (e *embedded) urlFile() string { return filepath.Join(e.dir, "url") }
 func (e *embedded) InProcessConn() (net.Conn, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.dialed = false
 	for deadline := time.Now().Add(startTimeout); !e.closed; time.Sleep(10 * time.Millisecond) {
 		if err := e.hostIfFree(); err != nil {
 			return nil, err
 		}
 		conn, err := e.dial()
-		if err == nil || time.Now().After(deadline) {
+		if e.dialed = err == nil; e.dialed || time.Now().After(deadline) {
 			return conn, err
 		}
 	}
@@ -80,6 +85,12 @@ func (e *embedded) dial() (net.Conn, error) {
 	}
 	e.lastToken = address.User.Username()
 	return net.Dial("tcp", address.Host)
+}
+
+func (e *embedded) answered() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.dialed
 }
 
 func (e *embedded) token() string {

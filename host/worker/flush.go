@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"iter"
-	"slices"
 
 	"github.com/bucketline/bucketline/host/ledger"
 )
@@ -19,8 +18,7 @@ func FlushWhen(ctx, stop context.Context) context.Context {
 // untilFlush yields the pass's objects. A flush ends the wait for one, but not its reading.
 func (p *pass) untilFlush(ctx context.Context) iter.Seq2[int, *fetched] {
 	stop, flushes := ctx.Value(flushKey{}).(context.Context)
-	// A literal name for many objects can be written only once, so it needs them all.
-	if !flushes || slices.ContainsFunc(p.sinks(), func(o *Output) bool { return o.Layout.Literal() && !o.Layout.Document() }) {
+	if !flushes || p.indivisible() {
 		return p.prefetch(ctx, p.objects)
 	}
 	return func(yield func(int, *fetched) bool) {

@@ -51,6 +51,12 @@ func (o *Output) stages() bool { return o.Sink.Description.Sink.Kind == sdk.Kind
 
 func (p *Pipeline) stages() bool { return slices.ContainsFunc(p.sinks(), (*Output).stages) }
 
+// indivisible reports whether an output gives many objects one literal name. That
+// can be written only once, so a task cannot leave some of them for later.
+func (p *Pipeline) indivisible() bool {
+	return slices.ContainsFunc(p.sinks(), func(o *Output) bool { return o.Layout.Literal() && !o.Layout.Document() })
+}
+
 // sinks lists the outputs, and after them the dead letter.
 func (p *Pipeline) sinks() []*Output {
 	if p.DeadLetter == nil {

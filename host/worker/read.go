@@ -37,7 +37,7 @@ func (p *pass) eachObject(ctx context.Context, read func(*event.Origin, io.Reade
 			continue
 		}
 		kind, ownFault := kindOf(err)
-		if !ownFault || ctx.Err() != nil {
+		if !ownFault || ctx.Err() != nil || kind == ledger.Postponed && p.indivisible() {
 			return err
 		}
 		if p.fail(index, kind, err.Error()); begun {
