@@ -53,10 +53,14 @@ var shapes = map[string]func(*rig) *trial{
 	},
 }
 
-func eachShape(t *testing.T, test func(*trial)) {
+func needsPluginKills(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the test finds plugins through /proc")
 	}
+}
+
+func eachShape(t *testing.T, test func(*trial)) {
+	needsPluginKills(t)
 	t.Parallel()
 	for name, shape := range shapes {
 		t.Run(name, func(t *testing.T) { test(shape(newRig(t))) })

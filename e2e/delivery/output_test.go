@@ -110,6 +110,7 @@ func TestFiveThousandPartitionsFinishInLittleMemory(t *testing.T) {
 }
 
 func TestAFailedUploadIsRepeated(t *testing.T) {
+	needsPluginKills(t)
 	for name, test := range map[string]struct{ events, downloads int }{
 		"alone when it is small":         {10, 1},
 		"with its pass when it streamed": {20_000, 2},
