@@ -18,8 +18,9 @@ type benchCase struct {
 	latency     time.Duration // added to each request
 	onDisk      bool          // both sides read and write folders
 
-	job  job
-	peer peer // nil for none
+	job      job
+	peer     peer     // nil for none
+	scenario scenario // nil to time "bucketline run"
 
 	format format
 	want   eventWriter // what each event of the corpus becomes
@@ -135,7 +136,7 @@ func allCases() []benchCase {
 		job:    job{input: `payload-mode: binary`, output: `object-name: {name: copies}`},
 		peer:   s5cmd{},
 		target: target{ratio: 1},
-	}}, shapeCases(filter), wasmCases(), actionCases())
+	}}, shapeCases(filter), wasmCases(), serviceCases(filter), actionCases())
 }
 
 func filtered(b []byte, id int) []byte {

@@ -67,6 +67,8 @@ type sample struct {
 	output, state int64 // bytes
 	// bound is the least time that the codecs allow for this output.
 	bound time.Duration
+	// note is a figure that only this case has.
+	note string
 }
 
 func (s sample) String() string {

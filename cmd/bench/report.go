@@ -53,7 +53,7 @@ func printTable(w io.Writer, s settings, results []result) {
 func (r result) cells(baseline float64) []string {
 	ours := r.typical(ourName)
 	var theirs sample
-	var peerCell, speed string
+	peerCell, speed := "", ours.note
 	if r.peer != nil {
 		theirs = r.typical(r.peer.name())
 	}

@@ -126,7 +126,12 @@ func (r *rig) runSide(ctx context.Context, c benchCase, s side, endpoint string,
 	if err != nil {
 		return sample{}, err
 	}
-	got, err := measure(ctx, commands)
+	var got sample
+	if c.scenario != nil {
+		got, err = r.serve(ctx, c, t)
+	} else {
+		got, err = measure(ctx, commands)
+	}
 	if err != nil {
 		return got, err
 	}

@@ -50,7 +50,7 @@ func TestTemplateSaysWhatItUses(t *testing.T) {
 
 func TestBadTemplates(t *testing.T) {
 	for source, want := range map[string]string{
-		`${a`: "${", `${a[*]}`: "no single field", `${time|YYYY}`: "%Y/%m/%d", `${object|size}`: "${object|name}", `${secret|a}`: "secret", `${a..b}`: "not a field",
+		`${a`: "${", `${a[*]}`: "no single field", `${time|YYYY}`: "%Y/%m/%d", `${time|%Y-%Q}`: "%Q is no part", `${object|size}`: "${object|name}", `${secret|a}`: "secret", `${a..b}`: "not a field",
 	} {
 		if _, err := ParseTemplate(source); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v; want %q", source, err, want)

@@ -35,8 +35,8 @@ func (p *Planner) skipByName(object sdk.Object) Reason {
 		return OwnOutput
 	case isFolderMarker(object):
 		return Marker
-	case p.job.Binary || !p.Mode.Downloads():
-		return "" // A copy or an inventory with gaps would pass for the whole.
+	case p.job.Binary:
+		return "" // A copy with gaps would pass for the whole.
 	case isSparkMarker(object.Key):
 		return Marker
 	case object.Size == 0:

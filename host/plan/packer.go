@@ -19,6 +19,10 @@ const (
 	typicalObject  = 100_000
 	minTaskObjects = 1000
 	maxTaskObjects = 100_000
+	// On several workers, a task holds at least this many rounds of downloads, and
+	// beyond that no more than one part in sharesOfWorker of a worker's work so far.
+	minRounds      = 8
+	sharesOfWorker = 8
 	// linger is how long objects wait for company while a slow listing goes on.
 	linger = 3 * time.Second
 	// typicalCompression turns a compressed object's size into a guess at its events' size.
@@ -31,13 +35,17 @@ type packer struct {
 	maxBytes   int64
 	maxObjects int
 	patient    bool
+	// spreadFrom is the fewest objects that are worth a worker of their own.
+	spreadFrom int
+	workers    func() int
+	packed     int
 
 	objects []ledger.Object
 	bytes   int64
 	overdue <-chan time.Time
 }
 
-func newPacker(job Job) *packer {
+func newPacker(job Job, workers func() int) *packer {
 	if job.OneTask {
 		return &packer{maxBytes: 1<<63 - 1, maxObjects: maxTaskObjects, patient: true}
 	}
@@ -48,6 +56,7 @@ func newPacker(job Job) *packer {
 	return &packer{
 		maxBytes:   max(size, minTaskBytes),
 		maxObjects: int(min(max(size/typicalObject, minTaskObjects), maxTaskObjects)),
+		spreadFrom: minRounds * max(job.Concurrency, 2), workers: workers,
 	}
 }
 
@@ -58,13 +67,23 @@ func (p *packer) add(object ledger.Object) bool {
 	}
 	p.objects = append(p.objects, object)
 	p.bytes += weight(object)
-	return p.bytes >= p.maxBytes || len(p.objects) >= p.maxObjects
+	return p.bytes >= p.maxBytes || len(p.objects) >= p.maxObjects || p.fillsShare()
+}
+
+// fillsShare keeps a run's first tasks small, so that a short run too spreads over all workers.
+func (p *packer) fillsShare() bool {
+	if p.patient || p.workers == nil || len(p.objects) < p.spreadFrom {
+		return false
+	}
+	workers := p.workers()
+	return workers > 1 && len(p.objects) >= p.packed/(sharesOfWorker*workers)
 }
 
 // take gives the objects by key, so that their order does not depend on which prefix answered first.
 func (p *packer) take() []ledger.Object {
 	objects := p.objects
 	slices.SortFunc(objects, func(a, b ledger.Object) int { return strings.Compare(a.Key, b.Key) })
+	p.packed += len(objects)
 	p.objects, p.bytes, p.overdue = nil, 0, nil
 	return objects
 }

@@ -52,7 +52,7 @@ type pass struct {
 // Plan finds the scope's objects, and hands them on in tasks while it is still listing.
 func (p *Planner) Plan(ctx context.Context, scope Scope, known Known, receiver Receiver) error {
 	s := &pass{
-		Planner: p, known: known, receiver: receiver, packer: newPacker(p.job), scope: scope, from: p.oldest(scope), to: scope.To,
+		Planner: p, known: known, receiver: receiver, packer: newPacker(p.job, scope.Workers), scope: scope, from: p.oldest(scope), to: scope.To,
 		earlier: map[ledger.Fingerprint]ledger.Failure{}, again: map[string]ledger.Failure{}, unmet: map[string]bool{},
 	}
 	for _, failure := range known.Failures() {

@@ -41,10 +41,10 @@ func TestEachSkippedObjectHasItsReason(t *testing.T) {
 	expectKeys(t, "planned", n.planned(), "new", "not_SUCCESS", "not_temporary/a")
 }
 
-func TestCopiesAndInventoriesLeaveOutOnlyFolders(t *testing.T) {
+func TestOnlyCopiesTakeEmptyObjectsAndSparksFiles(t *testing.T) {
 	s := &store{pageSize: 1, objects: []sdk.Object{{Key: "dir/"}, {Key: "empty"}, {Key: "_SUCCESS"}, {Key: "a.crc", Size: 1}}}
 	expectKeys(t, "copied", newNotebook().plan(t, `{}`, Job{Source: s, Binary: true}, everything).planned(), "empty", "_SUCCESS", "a.crc")
-	expectKeys(t, "listed", newNotebook().plan(t, `{"mode": "list"}`, Job{Source: s}, everything).planned(), "empty", "_SUCCESS", "a.crc")
+	expectKeys(t, "listed", newNotebook().plan(t, `{"mode": "list"}`, Job{Source: s}, everything).planned())
 }
 
 func TestExactNamesAreLookedUp(t *testing.T) {

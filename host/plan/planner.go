@@ -22,6 +22,8 @@ type Job struct {
 	Prints bool
 	// Owns, when set, knows the keys that the job itself writes to its source.
 	Owns func(key string) bool
+	// Concurrency is how many objects one worker downloads at once.
+	Concurrency int
 	// ObjectSize is the size of a full output object.
 	ObjectSize int64
 	// Scattered says that one object's events may go to many output objects.

@@ -21,6 +21,8 @@ type Scope struct {
 	Names []string
 	// Keys, unless nil, are looked up in place of any listing.
 	Keys []string
+	// Workers, unless nil, counts those that share the run. It is called often.
+	Workers func() int
 	// Eager hands on each page's objects at once, in place of full tasks.
 	Eager bool
 }

@@ -165,7 +165,7 @@ func (o *OpenJob) makePlanner(outputs []*worker.Output) (err error) {
 	input := &o.Pipeline.Input
 	facts := plan.Job{
 		Source: input.Source, Location: input.Source.Location, Retry: input.Policy, Binary: o.binary(), Prints: o.prints(),
-		Ranged: o.Input.When.Window != nil,
+		Ranged: o.Input.When.Window != nil, Concurrency: input.Concurrency,
 	}
 	var own []ownOutput
 	for _, output := range outputs {

@@ -38,6 +38,9 @@ type Launcher struct {
 	Admit func(context.Context) (leave func(), admitted bool)
 	Log   *slog.Logger
 
+	// Workers, when set, counts those that can do the job's tasks.
+	Workers func() int
+
 	// turn keeps the runs of a job that is not shared apart.
 	turn sync.Mutex
 }
@@ -175,6 +178,9 @@ func (l *Launcher) prepare(ctx context.Context, occasion Occasion, f firing) (*R
 	}
 	if config.Fingerprinting && !f.lookBack.IsZero() {
 		config.Scope.From = f.lookBack
+	}
+	if l.Workers != nil {
+		config.Scope.Workers = sync.OnceValue(l.Workers)
 	}
 	if f.Notified != nil {
 		config.Scope.Keys, config.Outside = opened.notifiedKeys(f.Notified, &f.scope.Run)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -55,7 +56,7 @@ func (s *Service) load(ctx context.Context, d deploy.Deployment) (*liveJob, erro
 	}
 	j := &liveJob{Service: s, source: source, log: s.log.With("job", d.Name), variants: map[string]*variant{}}
 	j.ctx, j.stop = context.WithCancelCause(ctx)
-	j.launcher = &run.Launcher{Job: loaded, Ledger: s.Ledgers.For(d.Name), Site: j, Shared: true, Admit: j.admit, Log: j.log}
+	j.launcher = &run.Launcher{Job: loaded, Ledger: s.Ledgers.For(d.Name), Site: j, Shared: true, Admit: j.admit, Workers: j.workers, Log: j.log}
 	return j, nil
 }
 
@@ -169,6 +170,11 @@ func (j *liveJob) admit(ctx context.Context) (leave func(), admitted bool) {
 		turn.Stop()
 		release()
 	}, true
+}
+
+func (j *liveJob) workers() int {
+	workers, _ := j.Board.Workers(j.ctx) // Without the count, tasks are merely larger.
+	return len(slices.DeleteFunc(workers, func(w board.Worker) bool { return w.Unable[j.name()] != "" }))
 }
 
 // Open implements [run.Site].
