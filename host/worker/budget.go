@@ -33,7 +33,7 @@ func (b *Budget) Tasks() int {
 
 // Heap is the part that the host's own heap should stay within. The rest goes
 // to the plugins' buffers and to the pages of the program, which each process maps.
-func (b *Budget) Heap() int64 { return b.memory / 3 }
+func (b *Budget) Heap() int64 { return b.memory / 10 * 3 }
 
 func (b *Budget) perTask() int64 { return b.memory / int64(b.Tasks()) }
 
