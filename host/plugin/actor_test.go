@@ -3,7 +3,6 @@
 package plugin
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -114,18 +112,18 @@ var serveActor = fmt.Sprintf("exec %q as-plugin", must(os.Executable()))
 // A stage is a folder with one plugin, a shell script named actor.
 type stage struct {
 	*Catalog
-	t    *testing.T
-	path string
-
-	mu      sync.Mutex
-	printed bytes.Buffer
+	t       *testing.T
+	path    string
+	logFile *os.File
 }
 
 // The tests write executables, so none runs in parallel: a fork meanwhile makes the file busy.
 func newStage(t *testing.T, script string) *stage {
 	s := &stage{t: t, path: filepath.Join(t.TempDir(), ExecutablePrefix+"actor")}
 	s.write(script)
-	s.Catalog = must(NewCatalog(nil, []string{filepath.Dir(s.path)}, slog.New(slog.NewTextHandler(s, nil))))
+	s.logFile = must(os.Create(filepath.Join(t.TempDir(), "log")))
+	t.Cleanup(func() { s.logFile.Close() })
+	s.Catalog = must(NewCatalog(nil, []string{filepath.Dir(s.path)}, slog.New(slog.NewTextHandler(s.logFile, nil))))
 	s.timing = timing{start: time.Minute, heartbeat: 20 * time.Millisecond, frozen: time.Minute, idle: time.Hour}
 	t.Cleanup(s.Close)
 	return s
@@ -137,17 +135,7 @@ func (s *stage) write(script string) {
 	}
 }
 
-func (s *stage) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.printed.Write(p)
-}
-
-func (s *stage) logged() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.printed.String()
-}
+func (s *stage) logged() string { return string(must(os.ReadFile(s.logFile.Name()))) }
 
 const token = "hunter2-hunter2"
 

@@ -5,7 +5,6 @@ package plugin
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -124,7 +123,7 @@ func TestFindingExecutables(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	catalog := must(NewCatalog(nil, []string{filepath.Dir(s.path), other}, slog.New(slog.NewTextHandler(s, nil))))
+	catalog := must(NewCatalog(nil, []string{filepath.Dir(s.path), other}, s.log))
 	defer catalog.Close()
 	if names := catalog.Names(); !slices.Equal(names, []string{"actor", "copy"}) {
 		t.Errorf("found %v", names)
