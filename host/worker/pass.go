@@ -80,7 +80,7 @@ func (p *pass) run(ctx context.Context) error {
 }
 
 // whole reports whether what the pass has staged may be committed.
-func (p *pass) whole() bool { return !p.spoiled.Load() && !(p.refused.Load() && p.stages()) }
+func (p *pass) whole() bool { return !p.spoiled.Load() && (!p.refused.Load() || !p.stages()) }
 
 // block sets aside the objects whose output cannot be written.
 func (p *pass) block(indexes []int, why error) {
