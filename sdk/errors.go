@@ -12,8 +12,10 @@ type Class string
 
 // The classes of error.
 const (
-	// ErrConfig is a wrong bucket, credential or address. The run stops.
+	// ErrConfig is a wrong bucket or address. The run stops.
 	ErrConfig Class = "bad configuration"
+	// ErrCredentials is an ErrConfig that monitoring tells apart: credentials that are missing or refused.
+	ErrCredentials Class = "bad credentials"
 	// ErrData is an object or a body that can never succeed. It fails alone.
 	ErrData Class = "bad data"
 	// ErrGone is an object that changed or vanished. The next run lists it afresh.
@@ -27,6 +29,9 @@ const (
 )
 
 func (c Class) Error() string { return string(c) }
+
+// Is makes [ErrCredentials] a kind of [ErrConfig].
+func (c Class) Is(target error) bool { return c == ErrCredentials && target == ErrConfig }
 
 // Errorf is [fmt.Errorf] for an error of this class. The class adds no text.
 func (c Class) Errorf(format string, args ...any) error {

@@ -85,7 +85,7 @@ func listAll(t *testing.T, p puppet) (all []sdk.Object, err error) {
 }
 
 func TestErrorsKeepTheirClassAndText(t *testing.T) {
-	for _, class := range []sdk.Class{sdk.ErrConfig, sdk.ErrData, sdk.ErrGone, sdk.ErrDenied, sdk.ErrExists, sdk.ErrUnsupported} {
+	for _, class := range []sdk.Class{sdk.ErrConfig, sdk.ErrCredentials, sdk.ErrData, sdk.ErrGone, sdk.ErrDenied, sdk.ErrExists, sdk.ErrUnsupported} {
 		_, err := listAll(t, puppet{list: func(func([]sdk.Object) error) error { return fmt.Errorf("outer: %w", class.Errorf("100%% é")) }})
 		if !errors.Is(err, class) || err.Error() != "outer: 100% é" {
 			t.Errorf("%s arrived as %v", class, err)

@@ -12,6 +12,7 @@ import (
 
 var classCodes = map[Class]codes.Code{
 	ErrConfig:      codes.InvalidArgument,
+	ErrCredentials: codes.Unauthenticated,
 	ErrData:        codes.DataLoss,
 	ErrGone:        codes.NotFound,
 	ErrDenied:      codes.PermissionDenied,

@@ -47,6 +47,7 @@ func (a *app) serveCommand() *cobra.Command {
 			worker := service.New(cluster, a.budget(), cmd.Root().Version)
 			mux := http.NewServeMux()
 			worker.HandleHealth(mux)
+			worker.HandleMetrics(mux)
 			front.Open(mux)
 			a.log.Info(fmt.Sprintf("serving on http://%s", listener.Addr()))
 			worker.Run(cmd.Context())

@@ -83,6 +83,9 @@ func (b *Board) Progress(ctx context.Context, job, id string) (s run.Summary, ru
 
 // Record keeps a run that has ended. One that found nothing to do is kept only until the next.
 func (b *Board) Record(ctx context.Context, s run.Summary) error {
+	if err := b.saveSuccess(ctx, s); err != nil {
+		return err
+	}
 	if err := bus.Store(ctx, b.runs, "last."+s.Job, s); err != nil || s.Idle() {
 		return err
 	}

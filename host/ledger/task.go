@@ -42,6 +42,7 @@ type Counts struct {
 	Rejected int64 `json:"rejected"`
 	Written  int64 `json:"written"`
 	Outputs  int64 `json:"outputs"`
+	BytesOut int64 `json:"bytes-out,omitzero"`
 }
 
 // Add adds other to c.
@@ -54,6 +55,7 @@ func (c *Counts) Add(other Counts) {
 	c.Rejected += other.Rejected
 	c.Written += other.Written
 	c.Outputs += other.Outputs
+	c.BytesOut += other.BytesOut
 }
 
 // A Probe is the search for the object that kills workers.

@@ -126,6 +126,10 @@ type Config struct {
 	Options []byte
 	// Redact, when set, takes the options' secrets out of the plugin's errors and log.
 	Redact func(string) string
+	// Job, when set, is named in the plugin's log.
+	Job string
+	// Restarted, when set, hears of each process that died or froze and is replaced.
+	Restarted func()
 }
 
 // Open starts a plugin in a role. A wrong option is an [*option.Error].

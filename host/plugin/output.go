@@ -11,7 +11,7 @@ const shownLine = 4 << 10
 
 // An output passes what a plugin prints to the host's log.
 type output struct {
-	log       *slog.Logger
+	log       func() *slog.Logger
 	redact    func(string) string
 	lastWords spawn.LastWords
 }
@@ -19,6 +19,6 @@ type output struct {
 func (o *output) print(line string) {
 	line = o.redact(line)
 	line = line[:min(len(line), shownLine)]
-	o.log.Info(line)
+	o.log().Info(line)
 	o.lastWords.Hear(line)
 }

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,6 +37,7 @@ type supervisor struct {
 	timing   timing
 	log      *slog.Logger
 	redactor atomic.Pointer[func(string) string]
+	jobLog   atomic.Pointer[slog.Logger]
 
 	mu       sync.Mutex
 	current  *process
@@ -49,6 +51,9 @@ type supervisor struct {
 func (s *supervisor) configure(ctx context.Context, config Config) (sdk.Configured, error) {
 	if config.Redact != nil {
 		s.redactor.Store(&config.Redact)
+	}
+	if config.Job != "" {
+		s.jobLog.Store(s.log.With("job", config.Job))
 	}
 	p, err := s.acquire(ctx)
 	if err != nil {
@@ -99,6 +104,9 @@ func (s *supervisor) NewStream(ctx context.Context, desc *grpc.StreamDesc, metho
 	return link{s, p}.NewStream(ctx, desc, method, options...)
 }
 
+// logger names the job once there is one. A process can be started before that, to describe itself.
+func (s *supervisor) logger() *slog.Logger { return cmp.Or(s.jobLog.Load(), s.log) }
+
 func (s *supervisor) redact(text string) string {
 	if redact := s.redactor.Load(); redact != nil {
 		return (*redact)(text)
@@ -113,7 +121,10 @@ func (s *supervisor) acquire(ctx context.Context) (*process, error) {
 		return nil, errClosed
 	}
 	if s.current != nil && s.current.conn.GetState() != connectivity.Ready {
-		s.log.Warn("the plugin " + s.current.end(crashed) + "; starting it again")
+		s.logger().Warn("the plugin " + s.current.end(crashed) + "; starting it again")
+		if s.config != nil && s.config.Restarted != nil {
+			s.config.Restarted()
+		}
 		s.current = nil
 	}
 	if s.current == nil {
@@ -136,7 +147,7 @@ func (s *supervisor) release() {
 }
 
 func (s *supervisor) start(ctx context.Context) (*process, error) {
-	p, err := launch(ctx, s.command, &output{log: s.log, redact: s.redact}, s.timing.start)
+	p, err := launch(ctx, s.command, &output{log: s.logger, redact: s.redact}, s.timing.start)
 	if err != nil {
 		return nil, fmt.Errorf("plugin %s (%s) did not start: %w", s.command.Name, s.command.Path, err)
 	}

@@ -28,7 +28,9 @@ type Policy struct {
 	// Denied makes sdk.ErrDenied a passing fault, as it is for an output.
 	Denied bool
 	// Notify, when set, hears of each fault that will be retried, and how many came in a row.
-	Notify func(err error, failures int)
+	Notify func(ctx context.Context, err error, failures int)
+	// Count, when set, hears once of every fault.
+	Count func(err error, retried bool)
 }
 
 // Do calls try until it succeeds, fails for good or has used up the retries. Each
@@ -50,16 +52,20 @@ func (p Policy) Do(ctx context.Context, try func(context.Context, *Watchdog) err
 // Wait sleeps after the given number of failures in a row, the last of them err.
 // It returns an error when there is to be no further try.
 func (p Policy) Wait(ctx context.Context, failures int, err error) error {
-	switch {
-	case ctx.Err() != nil:
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if _, counted := errors.AsType[*Exhausted](err); p.Count != nil && !counted {
+		p.Count(err, p.retries(err) && failures <= p.Retries)
+	}
+	switch {
 	case !p.retries(err):
 		return err
 	case failures > p.Retries:
 		return &Exhausted{Err: err, Tries: failures}
 	}
 	if p.Notify != nil {
-		p.Notify(err, failures)
+		p.Notify(ctx, err, failures)
 	}
 	least := time.Duration(p.Interval)
 	wait := max(least, min(least<<min(failures-1, 16), maxWait))

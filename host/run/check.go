@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/bucketline/bucketline/host/job"
+	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/plugin"
 )
 
@@ -17,6 +18,8 @@ type Machine struct {
 	Plugins *plugin.Catalog
 	Secrets job.Secrets
 	Log     *slog.Logger
+	// Figures, when set, measures the job that is opened.
+	Figures *metrics.Job
 }
 
 // Load reads a job, and Open then configures its plugins.

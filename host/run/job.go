@@ -11,6 +11,7 @@ import (
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/plan"
 	"github.com/bucketline/bucketline/host/plugin"
 	"github.com/bucketline/bucketline/host/wasm"
@@ -28,6 +29,7 @@ type OpenJob struct {
 	troubles
 	plugins *plugin.Catalog
 	log     *slog.Logger
+	figures *metrics.Job
 	// instances holds the source, the outputs and the dead letter, in that order.
 	instances []*plugin.Instance
 	modules   []*wasm.Module
@@ -36,7 +38,7 @@ type OpenJob struct {
 // Open configures the job's plugins, and makes the checks that need them. It
 // contacts no store. A fault in the job is a [*job.Problems].
 func (m Machine) Open(ctx context.Context, j *job.Job) (*OpenJob, error) {
-	o := &OpenJob{Job: j, plugins: m.Plugins, log: m.Log.With("job", j.Name)}
+	o := &OpenJob{Job: j, plugins: m.Plugins, figures: m.Figures, log: m.Log.With("job", j.Name)}
 	o.adopt(j.Input.Decoder.Modules(), j.Actions.Modules())
 	err := o.start(ctx)
 	if err == nil {
@@ -89,7 +91,9 @@ func (o *OpenJob) start(ctx context.Context) error {
 	var group errgroup.Group
 	open := func(i int, path, name string, role sdk.Role, options []byte) {
 		group.Go(func() (err error) {
-			o.instances[i], err = o.plugins.Open(ctx, plugin.Config{Name: name, Role: role, Options: options, Redact: o.Redact})
+			o.instances[i], err = o.plugins.Open(ctx, plugin.Config{
+				Name: name, Role: role, Options: options, Redact: o.Redact, Job: o.Name, Restarted: o.figures.Restarts(name),
+			})
 			if errors.Is(err, sdk.ErrConfig) {
 				err = option.Errorf("", "%v", err)
 			}
@@ -106,8 +110,8 @@ func (o *OpenJob) start(ctx context.Context) error {
 func (o *OpenJob) assemble(secrets job.Secrets) error {
 	o.Pipeline = &worker.Pipeline{
 		Input: worker.Input{
-			InputOptions: o.Input.Read, Source: o.instances[0], Policy: o.policy(o.Input.Read.Retry, o.Input.Path),
-			Decoder: o.Input.Decoder, ListOnly: !o.Input.Plan.Mode.Downloads(), Digest: o.Input.Digest,
+			InputOptions: o.Input.Read, Source: o.instances[0], Policy: o.policy(o.Input.Read.Retry, o.Input.Path, metrics.Read),
+			Decoder: o.Input.Decoder, ListOnly: !o.Input.Plan.Mode.Downloads(), Digest: o.Input.Digest, Figures: o.figures,
 		},
 		Actions: o.Actions,
 		Reopen: func(ctx context.Context, sink ledger.Sink) (*plugin.Instance, error) {
@@ -153,7 +157,7 @@ func (o *OpenJob) output(output job.Output, sink *plugin.Instance, binary bool) 
 	if layout.Deletes() && !sink.Description.Sink.Deletes {
 		return nil, option.Errorf("mode", "mode: delete does not apply: the %s output cannot delete", output.Plugin)
 	}
-	policy := o.policy(output.Write.Retry, output.Path)
+	policy := o.policy(output.Write.Retry, output.Path, metrics.Write)
 	policy.Denied = true
 	return &worker.Output{
 		Record: ledger.Sink{Name: output.Path, Plugin: output.Plugin, URL: sink.Location.URL, Options: output.StorableOptions},
@@ -164,8 +168,8 @@ func (o *OpenJob) output(output job.Output, sink *plugin.Instance, binary bool) 
 func (o *OpenJob) makePlanner(outputs []*worker.Output) (err error) {
 	input := &o.Pipeline.Input
 	facts := plan.Job{
-		Source: input.Source, Location: input.Source.Location, Retry: input.Policy, Binary: o.binary(), Prints: o.prints(),
-		Ranged: o.Input.When.Window != nil, Concurrency: input.Concurrency,
+		Source: input.Source, Location: input.Source.Location, Binary: o.binary(), Prints: o.prints(),
+		Retry: o.policy(o.Input.Read.Retry, o.Input.Path, metrics.List), Ranged: o.Input.When.Window != nil, Concurrency: input.Concurrency,
 	}
 	var own []ownOutput
 	for _, output := range outputs {

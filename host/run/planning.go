@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/bucketline/bucketline/host/about"
 	"github.com/bucketline/bucketline/host/bus"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/plan"
@@ -40,7 +41,7 @@ func (r *Run) plan(ctx context.Context) error {
 			return err
 		}
 	}
-	err = r.Job.Planner.Plan(ctx, r.Scope, index, planReceiver{r})
+	err = r.Job.Planner.Plan(about.With(ctx, "run", r.ID), r.Scope, index, planReceiver{r})
 	if mistake := r.Job.Planner.WhyEmpty(); err == nil && mistake != "" && r.Summary().Objects.Listed == 0 {
 		r.Log.Warn(mistake)
 	}
@@ -95,6 +96,9 @@ func (r planReceiver) Fail(failure ledger.Failure, earlier bool) {
 		failure.Reason = "failed in an earlier run: " + failure.Reason
 	} else {
 		r.missing = append(r.missing, failure)
+		if !r.DryRun {
+			r.Job.figures.SetAside(failure)
+		}
 	}
 	r.reportFailure(failure)
 }

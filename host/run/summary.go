@@ -91,6 +91,11 @@ func (s Summary) Retryable() bool {
 	return s.Objects.Pending > 0 && !s.DryRun || s.Err != nil && sdk.Passing(s.Err) && !badJob
 }
 
+// Ended is when the run ended, or was last looked at.
+func (s Summary) Ended() time.Time {
+	return s.Started.Add(time.Duration(s.Seconds * float64(time.Second)))
+}
+
 // Idle reports whether the run found nothing to do.
 func (s Summary) Idle() bool {
 	return !s.Failed() && !s.DryRun && s.Objects.Read == 0

@@ -1,11 +1,14 @@
 package run
 
 import (
+	"context"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 
+	"github.com/bucketline/bucketline/host/about"
+	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/retry"
 )
 
@@ -38,12 +41,13 @@ func (t *troubles) RecoveredAt(ended time.Time) {
 	}
 }
 
-func (o *OpenJob) policy(options retry.Options, path string) retry.Policy {
+func (o *OpenJob) policy(options retry.Options, path string, call metrics.Call) retry.Policy {
 	// Many calls meet the same fault at once, and one line tells of them all.
 	sometimes := &rate.Sometimes{Interval: 5 * time.Second}
-	return retry.Policy{Options: options, Notify: func(err error, failures int) {
+	count := func(err error, retried bool) { o.figures.CallFailed(call, err, retried) }
+	return retry.Policy{Options: options, Count: count, Notify: func(ctx context.Context, err error, failures int) {
 		what := path + ": " + o.Redact(err.Error())
-		sometimes.Do(func() { o.log.Warn(what + "; trying again") })
+		sometimes.Do(func() { about.Warn(ctx, o.log, what+"; trying again") })
 		if failures > 1 {
 			o.latest.Store(&trouble{what: what, at: time.Now()})
 		}

@@ -25,10 +25,12 @@ type liveJob struct {
 	*Service
 	launcher *run.Launcher
 	source   job.Source
-	log      *slog.Logger
-	ctx      context.Context
-	stop     context.CancelCauseFunc
-	busy     sync.WaitGroup
+	// machine opens the job with its figures.
+	machine run.Machine
+	log     *slog.Logger
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	busy    sync.WaitGroup
 	// listening outlasts ctx until the next revision listens, so that an edit loses no message.
 	listening []*nats.Subscription
 
@@ -55,6 +57,8 @@ func (s *Service) load(ctx context.Context, d deploy.Deployment) (*liveJob, erro
 		return nil, err
 	}
 	j := &liveJob{Service: s, source: source, log: s.log.With("job", d.Name), variants: map[string]*variant{}}
+	j.machine = s.Machine
+	j.machine.Figures = s.figuresOf(d)
 	j.ctx, j.stop = context.WithCancelCause(ctx)
 	j.launcher = &run.Launcher{Job: loaded, Ledger: s.Ledgers.For(d.Name), Site: j, Shared: true, Admit: j.admit, Workers: j.workers, Log: j.log}
 	return j, nil
@@ -121,7 +125,7 @@ func (j *liveJob) variant(ctx context.Context, output string) (*variant, error) 
 	if err != nil {
 		return nil, err
 	}
-	opened, err := j.Machine.Open(ctx, loaded)
+	opened, err := j.machine.Open(ctx, loaded)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +149,7 @@ func (j *liveJob) checkRecovery(ctx context.Context) {
 		return
 	}
 	if last, _ := j.Board.Last(ctx, j.name()); last != nil && !last.Unfinished() {
-		j.own.Load().RecoveredAt(last.Started.Add(time.Duration(last.Seconds * float64(time.Second))))
+		j.own.Load().RecoveredAt(last.Ended())
 	}
 }
 
@@ -230,6 +234,7 @@ func (j *liveJob) Ended(s run.Summary) {
 	if s.Error != "" {
 		j.count(board.Work{StoppedRuns: 1})
 	}
+	j.measureRun(s)
 	j.log.Log(j.ctx, levelOf(s), s.Job+": "+s.Outcome(), "run", s.Run)
 	if err := j.Board.Record(context.WithoutCancel(j.ctx), s); err != nil {
 		j.log.Warn("cannot record the run: "+err.Error(), "run", s.Run)

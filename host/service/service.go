@@ -15,6 +15,7 @@ import (
 	"github.com/bucketline/bucketline/host/board"
 	"github.com/bucketline/bucketline/host/control"
 	"github.com/bucketline/bucketline/host/deploy"
+	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/worker"
 )
 
@@ -36,6 +37,7 @@ type Service struct {
 	slots    *semaphore.Weighted
 	starting *semaphore.Weighted
 	presence *presence
+	figures  *metrics.Registry
 	meter    *board.Meter
 	running  sync.WaitGroup
 
@@ -62,7 +64,8 @@ type deployed struct {
 func New(cluster *control.Cluster, budget *worker.Budget, version string) *Service {
 	return &Service{
 		Cluster: cluster, budget: budget, log: cluster.Machine.Log, presence: newPresence(version), jobs: map[string]*deployed{},
-		slots: semaphore.NewWeighted(int64(budget.Tasks()) + 1), starting: semaphore.NewWeighted(startingTicks), meter: cluster.Board.Meter(cluster.Machine.Log),
+		figures: metrics.NewRegistry(version),
+		slots:   semaphore.NewWeighted(int64(budget.Tasks()) + 1), starting: semaphore.NewWeighted(startingTicks), meter: cluster.Board.Meter(cluster.Machine.Log),
 	}
 }
 
@@ -138,6 +141,7 @@ func (s *Service) apply(d deploy.Deployment) error {
 		delete(s.jobs, d.Name)
 		s.presence.setJob(d.Name, nil, nil)
 		if !runs {
+			s.figures.Remove(d.Name)
 			s.log.Info("job "+d.Name+" is stopped", "job", d.Name)
 		}
 	}
@@ -154,6 +158,7 @@ func (s *Service) start(job *deployed) {
 	job.tried = time.Now()
 	job.live, err = s.load(s.life, job.Deployment)
 	s.presence.setJob(job.Name, job.live, err)
+	s.figuresOf(job.Deployment).SetLoaded(err == nil)
 	switch {
 	case err == nil:
 		job.live.listen()

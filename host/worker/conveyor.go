@@ -3,12 +3,14 @@ package worker
 import (
 	"context"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/metrics"
 )
 
 // A parcel is a batch of events on its way from the decoder to the writers.
@@ -65,7 +67,10 @@ func (p *pass) convey(ctx context.Context, feed func(context.Context, *conveyor)
 	return group.Wait()
 }
 
-func (c *conveyor) begin(origin *event.Origin) { c.origin, c.begun = origin, false }
+func (c *conveyor) begin(origin *event.Origin) {
+	c.origin, c.begun = origin, false
+	c.decoding.start()
+}
 
 // Next implements decode.Batches.
 func (c *conveyor) Next() *event.Batch {
@@ -79,6 +84,8 @@ func (c *conveyor) Next() *event.Batch {
 // Emit implements decode.Batches. Once the pass is spoiled, the objects are only
 // decoded, and shown to any modules, to find others that are broken.
 func (c *conveyor) Emit(*event.Batch) error {
+	c.Input.Figures.Spent(metrics.Decode, c.decoding.elapsed())
+	defer c.decoding.start()
 	if c.spoiled.Load() && len(c.Actions.Modules()) == 0 {
 		return context.Cause(c.ctx)
 	}
@@ -139,6 +146,7 @@ func (c *conveyor) write(p *parcel) error {
 	if !c.admits(p) {
 		return nil
 	}
+	defer c.Input.Figures.Since(metrics.Encode, time.Now())
 	c.count(p.counts)
 	for i := range p.routed {
 		if err := c.writers[i].Write(&p.routed[i]); err != nil {

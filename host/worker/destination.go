@@ -7,10 +7,12 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/sdk"
 )
@@ -80,20 +82,21 @@ func (d destination) claimKey(ctx context.Context, object batch.Object) error {
 
 func (d destination) Post(ctx context.Context, object batch.Object, body []byte) error {
 	target := targetOf(object)
-	return d.blameSources(object, d.deliver(ctx, func(ctx context.Context) error { return d.output.Sink.Write(ctx, target, bytes.NewReader(body)) }))
+	return d.blameSources(object, d.deliver(ctx, len(body), func(ctx context.Context) error { return d.output.Sink.Write(ctx, target, bytes.NewReader(body)) }))
 }
 
 func (d destination) Delete(ctx context.Context, keys []string) error {
-	return d.deliver(ctx, func(ctx context.Context) error { return d.output.Sink.Delete(ctx, keys) })
+	return d.deliver(ctx, 0, func(ctx context.Context) error { return d.output.Sink.Delete(ctx, keys) })
 }
 
 func (d destination) Send(ctx context.Context, messages []batch.Message) error {
-	events := make([]sdk.Event, len(messages))
+	events, size := make([]sdk.Event, len(messages)), 0
 	for i, message := range messages {
 		events[i] = sdk.Event{Data: message.Data, Values: message.Values}
+		size += len(message.Data)
 	}
 	var refusals []sdk.Refusal
-	err := d.deliver(ctx, func(ctx context.Context) (err error) {
+	err := d.deliver(ctx, size, func(ctx context.Context) (err error) {
 		refusals, err = d.output.Sink.Send(ctx, events)
 		return err
 	})
@@ -115,9 +118,16 @@ func (d destination) refused(ctx context.Context, message batch.Message, reason 
 }
 
 // deliver makes a call whose effect cannot be taken back.
-func (d destination) deliver(ctx context.Context, call func(context.Context) error) error {
+func (d destination) deliver(ctx context.Context, size int, call func(context.Context) error) error {
 	if d.dry {
 		return nil
 	}
-	return d.output.Policy.Do(ctx, func(ctx context.Context, _ *retry.Watchdog) error { return call(ctx) })
+	err := d.output.Policy.Do(ctx, func(ctx context.Context, _ *retry.Watchdog) error {
+		defer d.Input.Figures.Since(metrics.Upload, time.Now())
+		return call(ctx)
+	})
+	if err == nil {
+		d.count(ledger.Counts{BytesOut: int64(size)})
+	}
+	return err
 }

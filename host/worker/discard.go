@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bucketline/bucketline/host/about"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/sdk"
 )
@@ -24,7 +25,7 @@ func (w *Worker) discardLeftovers(ctx context.Context, attempt *ledger.Attempt) 
 	}
 	left, err := w.discardAll(ctx, staged, sinks)
 	if errors.Is(err, sdk.ErrConfig) {
-		w.log.Warn(err.Error() + "; what it staged there is left behind")
+		about.Warn(ctx, w.log, err.Error()+"; what it staged there is left behind")
 	} else if err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func (w *Worker) discardOrWarn(ctx context.Context, output *Output, s ledger.Sta
 	if err == nil || sdk.Passing(err) {
 		return err
 	}
-	w.log.Warn(fmt.Sprintf("%v; an unfinished write to %s%s may be left behind", err, output.Record.URL, s.Key))
+	about.Warn(ctx, w.log, fmt.Sprintf("%v; an unfinished write to %s%s may be left behind", err, output.Record.URL, s.Key))
 	return nil
 }
 

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
+	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/sdk"
 )
@@ -47,6 +49,7 @@ func (d *download) Read(p []byte) (n int, err error) {
 }
 
 func (d *download) readOnce(p []byte) (n int, err error) {
+	defer d.input.Figures.Since(metrics.Download, time.Now())
 	if d.dog == nil {
 		var ctx context.Context
 		ctx, d.dog = d.input.Policy.Watch(d.ctx)

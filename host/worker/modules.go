@@ -5,9 +5,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/wasm"
 )
 
@@ -74,6 +76,7 @@ func (c *conveyor) transformParcel(t *transformer, p *parcel) error {
 	if c.moduleFailed(index) {
 		return nil
 	}
+	defer c.Input.Figures.Since(metrics.Actions, time.Now())
 	err := t.transform(c.ctx, p)
 	if _, failed := errors.AsType[*wasm.Failure](err); !failed {
 		return err

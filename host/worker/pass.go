@@ -7,9 +7,11 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/metrics"
 )
 
 // A pass takes a task's objects through the job once, and stages what comes out.
@@ -26,6 +28,7 @@ type pass struct {
 	rejects *rejects
 
 	bytesRead atomic.Int64
+	decoding  stopwatch
 	// spoiled says that the outputs hold part of an object that is set aside.
 	spoiled atomic.Bool
 	// refused says that an output would not take a body. The pass goes on, to find all such bodies at once.
@@ -119,6 +122,11 @@ func (p *pass) failures() []ledger.Failure {
 		failures = append(failures, p.setAside[index])
 	}
 	return failures
+}
+
+func (p *pass) commit(ctx context.Context) error {
+	defer p.Input.Figures.Since(metrics.Commit, time.Now())
+	return p.attempt.Commit(ctx, p.result())
 }
 
 // result is what a whole pass commits.

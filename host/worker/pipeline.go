@@ -9,6 +9,7 @@ import (
 	"github.com/bucketline/bucketline/host/decode"
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/plugin"
 	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/sdk"
@@ -35,6 +36,8 @@ type Input struct {
 	ListOnly bool
 	// Digest stands for the input's options.
 	Digest string
+	// Figures is nil where nothing is measured.
+	Figures *metrics.Job
 }
 
 // An Output is one of a job's sinks, and how events become its bodies.

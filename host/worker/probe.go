@@ -19,7 +19,7 @@ const (
 func (w *Worker) probe(ctx context.Context, attempt *ledger.Attempt) error {
 	w.budget.alone.Lock()
 	defer w.budget.alone.Unlock()
-	w.log.Warn("workers have died on a task; trying its objects one at a time", "deaths", attempt.Deaths())
+	w.log.Warn("workers have died on a task; trying its objects one at a time", "run", attempt.Plan.RunID, "deaths", attempt.Deaths())
 
 	objects, err := remaining(ctx, attempt)
 	if err != nil {

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/sdk"
 )
@@ -20,6 +22,7 @@ const parallelSettling = 16
 // publish makes the committed outputs visible. If one can never be, the others
 // still are, and the task's objects are in doubt.
 func (w *Worker) publish(ctx context.Context, attempt *ledger.Attempt) (inDoubt []ledger.Failure, err error) {
+	defer w.Input.Figures.Since(metrics.Publish, time.Now())
 	staged, sinks, err := attempt.Staged(ctx)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/decode"
@@ -136,6 +137,7 @@ type meter struct {
 }
 
 func (m *meter) Read(p []byte) (int, error) {
+	defer m.pass.decoding.discount(time.Now())
 	n, err := m.reader.Read(p)
 	m.pass.bytesRead.Add(int64(n))
 	m.pass.inHand.Add(int64(n))

@@ -3,10 +3,12 @@ package worker
 import (
 	"context"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/bucketline/bucketline/host/batch"
 	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/sdk"
 )
@@ -73,18 +75,28 @@ func (d destination) upload(ctx context.Context, target sdk.Target, body io.Read
 	callCtx, dog := d.output.Policy.Watch(context.WithoutCancel(ctx))
 	defer dog.Close()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cleanUpTime, dog.Close) })()
-	receipt, err := d.output.Sink.Stage(callCtx, target, watchedBody{body: body, dog: dog})
+	watched := &watchedBody{body: body, dog: dog}
+	watched.sending.start()
+	receipt, err := d.output.Sink.Stage(callCtx, target, watched)
+	if d.Input.Figures.Spent(metrics.Upload, watched.sending.elapsed()); err == nil {
+		d.count(ledger.Counts{BytesOut: watched.size.Load()})
+	}
 	return receipt, dog.Explain(err)
 }
 
 // A watchedBody stops the watchdog while the sink waits for the host.
 type watchedBody struct {
-	body io.Reader
-	dog  *retry.Watchdog
+	body    io.Reader
+	dog     *retry.Watchdog
+	size    atomic.Int64
+	sending stopwatch
 }
 
-func (b watchedBody) Read(p []byte) (int, error) {
+func (b *watchedBody) Read(p []byte) (int, error) {
 	b.dog.Pause()
 	defer b.dog.Resume()
-	return b.body.Read(p)
+	defer b.sending.discount(time.Now())
+	n, err := b.body.Read(p)
+	b.size.Add(int64(n))
+	return n, err
 }

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/bucketline/bucketline/host/about"
 	"github.com/bucketline/bucketline/host/ledger"
 )
 
@@ -55,6 +56,7 @@ func (w *Worker) Do(ctx context.Context, id ledger.ID) (outcome Outcome, err err
 	if err != nil {
 		return outcome, err
 	}
+	ctx = about.With(ctx, "run", attempt.Plan.RunID)
 	steadfast := context.WithoutCancel(ctx)
 	defer func() {
 		if err != nil {
@@ -68,7 +70,7 @@ func (w *Worker) Do(ctx context.Context, id ledger.ID) (outcome Outcome, err err
 			return outcome, err
 		}
 		defer w.inHand.Add(-staged.bytesRead.Load())
-		if err := attempt.Commit(steadfast, staged.result()); errors.Is(err, ledger.ErrReplaced) {
+		if err := staged.commit(steadfast); errors.Is(err, ledger.ErrReplaced) {
 			return outcome, staged.drop(ctx, err)
 		} else if err != nil {
 			return outcome, err // The commit may have landed, so everything stays.
@@ -85,6 +87,9 @@ func (w *Worker) Do(ctx context.Context, id ledger.ID) (outcome Outcome, err err
 	}
 	err = attempt.Finish(steadfast, inDoubt...)
 	outcome.Counts, outcome.SetAside = attempt.Counts(), append(outcome.SetAside, inDoubt...)
+	if err == nil {
+		w.Input.Figures.TaskFinished(outcome.Counts, outcome.SetAside)
+	}
 	return outcome, err
 }
 

@@ -118,9 +118,11 @@ func (c Config) credentials() ([]nats.Option, error) {
 func explainDial(servers string, err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	errorf := fmt.Errorf
-	if untrusted || errors.Is(err, nats.ErrAuthorization) || errors.Is(err, fs.ErrNotExist) ||
+	if untrusted || errors.Is(err, fs.ErrNotExist) ||
 		errors.Is(err, nats.ErrSecureConnWanted) || errors.Is(err, nats.ErrNoInfoReceived) || errors.Is(err, nats.ErrNkeysNotSupported) {
 		errorf = sdk.ErrConfig.Errorf
+	} else if errors.Is(err, nats.ErrAuthorization) {
+		errorf = sdk.ErrCredentials.Errorf
 	}
 	return errorf("cannot connect to NATS at %s: %s", servers, plain(err))
 }

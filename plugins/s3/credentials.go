@@ -150,7 +150,7 @@ func (e explained) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	if reply.expired() {
 		e.owner.stale.Store(true)
 	}
-	errorf := sdk.ErrConfig.Errorf
+	errorf := sdk.ErrCredentials.Errorf
 	passing := e.owner.worked.Load() || reply.passing() || ctx.Err() != nil
 	if passing {
 		errorf = fmt.Errorf

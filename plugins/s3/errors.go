@@ -200,11 +200,11 @@ func (b *bucket) refused(r request, reply reply, region string, err error) error
 	case reply.is("InvalidBucketName"):
 		return sdk.ErrConfig.Errorf("%q is not a valid bucket name at %s", b.name, server)
 	case reply.is("InvalidAccessKeyId", "XAdminUserNotFound"):
-		return sdk.ErrConfig.Errorf("%s does not know the access key", server)
+		return sdk.ErrCredentials.Errorf("%s does not know the access key", server)
 	case reply.is("SignatureDoesNotMatch"):
-		return sdk.ErrConfig.Errorf("%s refused the signature: the secret key does not go with the access key", server)
+		return sdk.ErrCredentials.Errorf("%s refused the signature: the secret key does not go with the access key", server)
 	case reply.is("InvalidToken", "InvalidTokenId", "InvalidSecurity"):
-		return sdk.ErrConfig.Errorf("%s refused the session token", server)
+		return sdk.ErrCredentials.Errorf("%s refused the session token", server)
 	case reply.is("AuthorizationHeaderMalformed"), reply.status/100 == 3:
 		return sdk.ErrConfig.Errorf("%s at %s: %s; check the region and the endpoint", cannot, server, text)
 	case reply.is("InvalidObjectState"):

@@ -225,6 +225,8 @@ func (c *collector) refused(r reply) error {
 		return fmt.Errorf("%s answered %s", c, r)
 	case r.Code == codeNotFromCollector:
 		return sdk.ErrConfig.Errorf("%s answered %s, not as an HTTP Event Collector does; check the url's scheme and port, which is usually 8088", c, r)
+	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
+		return sdk.ErrCredentials.Errorf("%s answered %s; check the token and the url", c, r)
 	}
 	return sdk.ErrConfig.Errorf("%s answered %s; check the token and the url", c, r)
 }

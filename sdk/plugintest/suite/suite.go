@@ -153,7 +153,7 @@ func newID() string { return strings.ToLower(rand.Text()) }
 // wantClass says what is wrong unless err is of the class.
 func wantClass(err error, class sdk.Class, call string) error {
 	switch got, classed := errors.AsType[sdk.Class](err); {
-	case got == class:
+	case classed && errors.Is(got, class):
 		return nil
 	case err == nil:
 		return fmt.Errorf("%s succeeded; it must fail with %s", call, classNames[class])
@@ -166,6 +166,7 @@ func wantClass(err error, class sdk.Class, call string) error {
 
 var classNames = map[sdk.Class]string{
 	sdk.ErrConfig:      "ErrConfig (INVALID_ARGUMENT)",
+	sdk.ErrCredentials: "ErrCredentials (UNAUTHENTICATED)",
 	sdk.ErrData:        "ErrData (DATA_LOSS)",
 	sdk.ErrGone:        "ErrGone (NOT_FOUND)",
 	sdk.ErrDenied:      "ErrDenied (PERMISSION_DENIED)",

@@ -42,6 +42,7 @@ const (
 // names its cause with a gRPC status code:
 //
 //	INVALID_ARGUMENT   bad configuration: no retry can help
+//	UNAUTHENTICATED    the same, for credentials that are missing or refused
 //	DATA_LOSS          bad data: this object or body can never succeed
 //	NOT_FOUND          the object changed or is gone
 //	PERMISSION_DENIED  forbidden or archived, until someone changes that
@@ -214,6 +215,7 @@ func (c *pluginServiceClient) Delete(ctx context.Context, in *DeleteRequest, opt
 // names its cause with a gRPC status code:
 //
 //	INVALID_ARGUMENT   bad configuration: no retry can help
+//	UNAUTHENTICATED    the same, for credentials that are missing or refused
 //	DATA_LOSS          bad data: this object or body can never succeed
 //	NOT_FOUND          the object changed or is gone
 //	PERMISSION_DENIED  forbidden or archived, until someone changes that
