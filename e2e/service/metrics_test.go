@@ -109,7 +109,7 @@ func TestMetricsOutliveARevisionButNotTheJob(t *testing.T) {
 	r := newRig(t)
 	worker := r.serve()
 	r.deploy(r.job("web", "", ""))
-	r.deploy(r.job("locked", "access-key: a, secret-key: '${secret|absent}'", ""))
+	r.deploy(r.job("locked", "access-key: '${secret|absent}', secret-key: '${secret|absent}'", ""))
 	r.one("logs/a")
 	r.wait(0, "trigger", "web")
 	r.awaitFigure(worker, 1, "job_loaded", "job_name=web")
