@@ -41,7 +41,8 @@ func (b *Bus) Bucket(ctx context.Context, config jetstream.KeyValueConfig) (*Buc
 	if bucket.Plain, err = b.KeyValue(ctx, config); err != nil {
 		return nil, err
 	}
-	return bucket, Persist(ctx, func(ctx context.Context) (err error) {
+	// On a cluster, a bucket that another worker is creating can be there and then not.
+	return bucket, bucket.persist(ctx, func(ctx context.Context) (err error) {
 		bucket.stream, err = b.JetStream.Stream(ctx, "KV_"+config.Bucket)
 		return err
 	})

@@ -75,6 +75,7 @@ func (j *liveJob) listen() {
 			continue
 		}
 		j.listening = append(j.listening, listening)
+		_ = j.Bus.Conn.FlushTimeout(time.Second) // so that the job listens once it is said to be live
 	}
 }
 
