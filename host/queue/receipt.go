@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/bucketline/bucketline/host/bus"
+	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/run"
 )
 
@@ -75,7 +76,7 @@ func (r Receipt) Join(ctx context.Context, life string, try run.Summary) (over b
 func (r Receipt) Keep(ctx context.Context, summary run.Summary) error {
 	_, err := bus.Update(ctx, r.bucket, r.key, func(s *Standing, _ uint64) error {
 		if s.Over {
-			return bus.Unchanged
+			return ledger.ErrClosed
 		}
 		s.Last, s.Over = &summary, !summary.Retryable()
 		return nil

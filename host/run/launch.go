@@ -71,6 +71,7 @@ type Occasion struct {
 type Record interface {
 	// Join notes that a try works on this life of a side ledger, and reports whether the run is over.
 	Join(ctx context.Context, life string, try Summary) (over bool, err error)
+	// Keep fails with [ledger.ErrClosed] if another try has ended the run.
 	Keep(ctx context.Context, s Summary) error
 }
 
@@ -236,18 +237,25 @@ func (o *OpenJob) notifiedKeys(notified []trigger.Notified, run *event.Run) (key
 	return keys, len(notified) - len(keys)
 }
 
+// keep puts a try on record. One that another has overtaken counts as interrupted, so that a run's end is told once.
+func keep(ctx context.Context, occasion Occasion, s *Summary) (kept bool) {
+	if occasion.Record == nil || s.Interrupted {
+		return !s.Interrupted
+	}
+	err := occasion.Record.Keep(ctx, *s)
+	if err != nil {
+		s.Err, s.Error, s.Interrupted = err, err.Error(), errors.Is(err, ledger.ErrClosed)
+	}
+	return err == nil
+}
+
 // end records a try, and closes its side ledger if it has one that the summary does not name.
 func (l *Launcher) end(ctx context.Context, occasion Occasion, s Summary, side *ledger.Ledger) Summary {
-	overtaken := errors.Is(s.Err, ledger.ErrClosed)
-	s.Interrupted = ctx.Err() != nil && s.Unfinished() || overtaken
+	closed := errors.Is(s.Err, ledger.ErrClosed) // Closing it again deletes what this try wrote too late.
+	s.Interrupted = ctx.Err() != nil && s.Unfinished() || closed
 	steadfast := context.WithoutCancel(ctx)
-	spent := overtaken || s.Ledger == "" && !s.Interrupted
-	if occasion.Record != nil && !s.Interrupted {
-		if err := occasion.Record.Keep(steadfast, s); err != nil {
-			spent, s.Err, s.Error = false, err, err.Error()
-		}
-	}
-	if side != nil && spent {
+	kept := keep(steadfast, occasion, &s)
+	if side != nil && (kept && s.Ledger == "" || closed) {
 		if err := side.Close(steadfast); err != nil {
 			l.Log.Warn("cannot delete the ledger " + side.Name() + ": " + err.Error())
 		}

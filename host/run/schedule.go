@@ -99,11 +99,7 @@ func (l *Launcher) tickOnRequest(ctx context.Context, occasion Occasion, request
 	if err != nil {
 		return l.Refuse(ctx, occasion, err)
 	}
-	if occasion.Record != nil && !s.Interrupted {
-		if err := occasion.Record.Keep(context.WithoutCancel(ctx), s); err != nil {
-			s.Err, s.Error = err, err.Error()
-		}
-	}
+	keep(context.WithoutCancel(ctx), occasion, &s)
 	return s
 }
 
@@ -181,16 +177,19 @@ func (t *tick) Join(ctx context.Context, _ string, _ Summary) (bool, error) {
 }
 
 func (t *tick) Keep(ctx context.Context, s Summary) error {
-	runs := t.clock.Runs
+	runs, overtaken := t.clock.Runs, false
 	t.clock, t.unkept = t.Ledger.SetClock(ctx, func(c *trigger.Clock) {
-		switch {
-		case c.Runs != runs: // another worker has finished this run
+		switch overtaken = c.Runs != runs; {
+		case overtaken:
 		case s.Unfinished():
 			t.when.Failed(c, t.began, time.Now(), s.Retryable())
 		default:
 			t.when.Delivered(c, t.began, t.window)
 		}
 	})
+	if t.unkept == nil && overtaken {
+		return ledger.ErrClosed
+	}
 	if t.unkept == nil && t.when.Window != nil && !s.Unfinished() {
 		if err := writeMark(string(t.when.Window.HighwatermarkFile), t.clock.Mark); err != nil {
 			t.Log.Warn(err.Error())
