@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/bucketline/bucketline/host/console"
 	"github.com/bucketline/bucketline/host/control"
 	"github.com/bucketline/bucketline/host/service"
 )
@@ -20,11 +21,15 @@ const defaultHTTP = "127.0.0.1:4280"
 
 func (a *app) serveCommand() *cobra.Command {
 	var address string
+	var access consoleFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Work on the deployed jobs until stopped",
+		Short: "Work on the deployed jobs until stopped, and serve the console",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := access.findToken(); err != nil {
+				return err
+			}
 			listener, err := listen(cmp.Or(address, os.Getenv("BUCKETLINE_HTTP")))
 			if err != nil {
 				return err
@@ -48,13 +53,16 @@ func (a *app) serveCommand() *cobra.Command {
 			mux := http.NewServeMux()
 			worker.HandleHealth(mux)
 			worker.HandleMetrics(mux)
+			mux.Handle("/", console.New(cluster, access.Access))
 			front.Open(mux)
 			a.log.Info(fmt.Sprintf("serving on http://%s", listener.Addr()))
+			a.log.Info(access.invitation(listener.Addr()))
 			worker.Run(cmd.Context())
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&address, "http", "", "the `address` of /healthz and /readyz (default "+defaultHTTP+", or a free port if that is taken)")
+	cmd.Flags().StringVar(&address, "http", "", "the `address` of the console, /healthz and /readyz (default "+defaultHTTP+", or a free port if that is taken)")
+	access.declare(cmd.Flags())
 	return cmd
 }
 
