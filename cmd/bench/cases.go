@@ -136,7 +136,7 @@ func allCases() []benchCase {
 		job:    job{input: `payload-mode: binary`, output: `object-name: {name: copies}`},
 		peer:   s5cmd{},
 		target: target{ratio: 1},
-	}}, shapeCases(filter), wasmCases(), serviceCases(filter), actionCases())
+	}}, shapeCases(filter), wasmCases(), serviceCases(filter), []benchCase{traceCase(filter)}, actionCases())
 }
 
 func filtered(b []byte, id int) []byte {

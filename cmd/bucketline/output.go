@@ -66,7 +66,7 @@ func (h plainHandler) WithGroup(string) slog.Handler { return h }
 func printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if steers(r) {
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		} else {
 			out.WriteRune(r)
@@ -74,6 +74,8 @@ func printable(text string) string {
 	}
 	return out.String()
 }
+
+func steers(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
 // complain prints the error that ended the command.
 func (a *app) complain(err error) {
@@ -90,9 +92,22 @@ func (a *app) complain(err error) {
 }
 
 func printJSON[T any](out io.Writer, value T) error {
-	encoder := json.NewEncoder(out)
+	var text, escaped strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// JSON lets control characters above the space stand, and a terminal obeys them.
+	for _, r := range text.String() {
+		if r > ' ' && steers(r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(out, escaped.String())
+	return err
 }
 
 // printList prints items on stdout: as JSON Lines with --json, and else as a table.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -18,9 +19,6 @@ func (a *app) traceCommand() *cobra.Command {
 		Short: "Show what each step of a job does to sample events, and write nothing",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Request = request.Request
-			if err := options.Check(); err != nil {
-				return usageError{err}
-			}
 			opened, err := a.openJob(cmd.Context(), &file, args[0])
 			if err != nil {
 				return err
@@ -41,6 +39,9 @@ func (a *app) traceCommand() *cobra.Command {
 				}
 				return view.show(item)
 			})
+			if _, misused := errors.AsType[trace.OptionsError](err); misused {
+				return usageError{err}
+			}
 			return cmp.Or(err, verdict)
 		},
 	}

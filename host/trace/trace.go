@@ -41,8 +41,13 @@ type Options struct {
 	Ledgers *ledger.Store
 }
 
-// Check fails if the options make no sense for any job.
-func (o Options) Check() error {
+// An OptionsError says that the options make no sense, or reach outside the job. It is an [sdk.ErrConfig].
+type OptionsError struct{ error }
+
+// Is gives the error its class.
+func (OptionsError) Is(target error) bool { return target == sdk.ErrConfig }
+
+func (o Options) check() error {
 	switch {
 	case o.Limit < 0 || o.Limit > MaxLimit:
 		return fmt.Errorf("the limit is %d, and must be from 1 to %d", o.Limit, MaxLimit)
@@ -55,11 +60,11 @@ func (o Options) Check() error {
 }
 
 // Run traces a job, and calls emit with each item as soon as it is known. An error
-// from emit ends the trace. A fault in the options is an [sdk.ErrConfig].
+// from emit ends the trace.
 func Run(ctx context.Context, job *run.OpenJob, options Options, emit func(Item) error) error {
 	options.Limit, options.Search = cmp.Or(options.Limit, DefaultLimit), cmp.Or(options.Search, DefaultSearch)
-	if err := options.Check(); err != nil {
-		return sdk.ErrConfig.Errorf("%w", err)
+	if err := options.check(); err != nil {
+		return OptionsError{err}
 	}
 	if err := newTracer(job, options, emit).trace(ctx); err != nil {
 		return redacted{err, job}
@@ -107,7 +112,7 @@ func (t *tracer) trace(ctx context.Context) error {
 	started := time.Now()
 	scope, err := t.scope()
 	if err != nil {
-		return err
+		return OptionsError{err}
 	}
 	candidates, err := t.list(ctx, scope)
 	if err != nil {
