@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/host/wasm"
@@ -195,9 +196,14 @@ func (x exchange) settle(held *heldEvent, answer [][]byte) {
 
 // trace goes on with sound lines that do not pair up with the events.
 func (x exchange) trace(events []heldEvent) {
-	unchanged := make(map[string]*heldEvent, len(events))
-	for i := range events {
-		unchanged[string(bytes.TrimSpace(events[i].line.of(x.input)))] = &events[i]
+	// Equal events are matched in order, through a list of the twins of each.
+	unchanged, twins := make(map[string]*heldEvent, len(events)), make(map[*heldEvent]*heldEvent)
+	for i := range slices.Backward(events) {
+		line := string(bytes.TrimSpace(events[i].line.of(x.input)))
+		if twin := unchanged[line]; twin != nil {
+			twins[&events[i]] = twin
+		}
+		unchanged[line] = &events[i]
 	}
 	unknown := events[0]
 	unknown.position.Onward = true
@@ -206,6 +212,8 @@ func (x exchange) trace(events []heldEvent) {
 		held := unchanged[string(line)]
 		if held == nil {
 			held = &unknown
+		} else if twin := twins[held]; twin != nil {
+			unchanged[string(line)] = twin
 		}
 		x.catchUp(held.follows)
 		made += x.forward(held, line)
