@@ -145,7 +145,7 @@ func (r *rig) runSide(ctx context.Context, c benchCase, s side, endpoint string,
 	}
 	if c.data.known > 0 {
 		got.state, err = folderSize(t.scratch)
-	} else if s.name == ourName {
+	} else if s.name == ourName && got.output > 0 {
 		got.bound, err = codecBound(ctx, r.loaded[c.data.name], output)
 	}
 	return got, errors.Join(err, empty(ctx, output))

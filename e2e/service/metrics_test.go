@@ -148,6 +148,7 @@ func TestMetricsAndLogsTellOfFaults(t *testing.T) {
 	refuse(r.in, "ListObjectsV2", testbed.Refuse(http.StatusForbidden, "InvalidAccessKeyId"))
 	r.wait(1, "trigger", "web")
 	r.awaitFigure(worker, 1, "call_errors_total", "call=list", "class=credentials")
+	worker.KillPlugins() // now, before they are stopped for idling
 
 	// A worker that starts after a failure still knows of the success before it.
 	late := r.serve()
@@ -159,7 +160,6 @@ func TestMetricsAndLogsTellOfFaults(t *testing.T) {
 	late.Kill()
 	late.Wait()
 
-	worker.KillPlugins()
 	refuse(r.in, "GetObject", testbed.Throttle())
 	id := r.wait(1, "trigger", "web").Run
 	got := r.scrape(worker)
