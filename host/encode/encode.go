@@ -79,7 +79,7 @@ func New(steps []Options) (*Chain, error) {
 			if c.parquet, err = parquet.New(*step.Parquet); err != nil {
 				return nil, option.Under("0.parquet", err)
 			}
-			c.filters = append(c.filters, filter{newParquetCodec(c.parquet).newWriter, ".parquet", "application/vnd.apache.parquet", ""})
+			c.filters = append(c.filters, filter{parquetCodec{c.parquet}.newWriter, ".parquet", "application/vnd.apache.parquet", ""})
 		}
 	}
 	return c, nil

@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"encoding/binary"
+
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -10,6 +12,7 @@ import (
 type codec interface {
 	CompressionCodec() format.CompressionCodec
 	Encode(dst, src []byte) ([]byte, error)
+	Decode(dst, src []byte) ([]byte, error)
 }
 
 var codecs = map[string]codec{
@@ -24,4 +27,27 @@ type snappy struct{}
 
 func (snappy) CompressionCodec() format.CompressionCodec { return format.Snappy }
 
-func (snappy) Encode(dst, src []byte) ([]byte, error) { return s2.EncodeSnappy(dst, src), nil }
+func (snappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+}
+
+func (snappy) Decode(dst, src []byte) ([]byte, error) { return s2.Decode(dst, src) }
+
+// compress leaves in b.packed a page of b.body and then the values, which are a
+// Snappy block. It returns the page's size before compression.
+func (b *pageBuffers) compress(codec codec, values []byte) (size int, err error) {
+	if codec.CompressionCodec() == format.Snappy {
+		// A block is its size and then steps that refer only backwards, so two can be joined.
+		b.scratch = s2.EncodeSnappy(b.scratch[:cap(b.scratch)], b.body)
+		levels := b.scratch
+		size = takeUvarint(&levels) + takeUvarint(&values)
+		b.packed = append(append(binary.AppendUvarint(b.packed[:0], uint64(size)), levels...), values...)
+		return size, nil
+	}
+	if b.scratch, err = s2.Decode(b.scratch[:cap(b.scratch)], values); err != nil {
+		return 0, err
+	}
+	b.body = append(b.body, b.scratch...)
+	b.packed, err = codec.Encode(b.packed[:0], b.body)
+	return len(b.body), err
+}

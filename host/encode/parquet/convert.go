@@ -30,91 +30,134 @@ var (
 	errClock    = errors.New("it has a time of day")
 )
 
-// declaredRow records an event as the columns of a declared schema store it.
-func (r *recorder) declaredRow(row event.Value) error {
-	r.extra = r.extra[:0]
-	if _, m := r.declaredObject(&r.schema.root, row); m != nil {
+// A converter puts events in the cells of a declared schema.
+type converter struct {
+	schema *schema
+	// dry leaves the cells alone, and only finds misfits.
+	dry bool
+
+	extra   []byte                  // the row's _extra, as far as it is known
+	scratch []byte                  // one value on its way to a column
+	seats   [maxDepth][]event.Value // by depth, the open object's members in the order of its fields
+}
+
+func (c *converter) row(row event.Value) error {
+	root := &c.schema.root
+	c.extra = c.extra[:0]
+	leftovers, m := c.value(root, root.count, row)
+	if m != nil {
 		return m
 	}
-	if !r.schema.extra {
-		r.extra = append(r.extra[:0], "{}"...)
+	if leftovers && !c.dry && c.schema.extra != nil {
+		c.schema.extra.values.addText(c.extra)
+		c.schema.extra.fill(root.count - 1)
 	}
-	r.tape.endRow(r.extra)
 	return nil
 }
 
-// declaredValue records v. If that is an object or an array, it also appends its
-// undeclared fields to r.extra, in the same nesting, and reports whether there were any.
-func (r *recorder) declaredValue(f *field, v event.Value) (leftovers bool, m *misfit) {
+// value puts v in a slot of f. If it is an object or an array, it also appends its
+// undeclared fields to c.extra, in the same nesting, and reports whether there were any.
+func (c *converter) value(f *field, slot int, v event.Value) (leftovers bool, m *misfit) {
 	switch kind := v.Kind(); {
 	case kind == event.Null:
-		r.tape.addTag(tagNull)
-	case f.kind == kindJSON:
-		r.addJSON(v)
-	case f.kind == kindString && kind == event.String:
-		r.tape.addText(tagString, v.Text())
-	case f.kind == kindBoolean && kind == event.Bool:
-		r.tape.addBool(v.Bool())
+		return false, nil
 	case f.kind == kindStruct && kind == event.Object:
-		return r.declaredObject(f, v)
+		leftovers, m = c.object(f, v)
 	case f.kind == kindList && kind == event.Array:
-		return r.declaredArray(f, v)
+		leftovers, m = c.array(f, v)
 	default:
-		stored, err := f.appendStored(r.scratch[:0], v)
-		if err != nil {
+		if err := c.leaf(f, v); err != nil {
 			return false, &misfit{field: f, cause: err}
 		}
-		r.scratch = stored
-		r.tape.addText(tagStored, stored)
 	}
-	return false, nil
+	if !c.dry {
+		f.fill(slot)
+	}
+	return leftovers, m
 }
 
-func (r *recorder) declaredObject(f *field, object event.Value) (leftovers bool, m *misfit) {
-	r.tape.addTag(tagObject)
-	r.extra = append(r.extra, '{')
-	start := len(r.extra)
-	for i, member := range r.seat(f, object) {
+func (c *converter) leaf(f *field, v event.Value) (err error) {
+	switch kind := v.Kind(); {
+	case f.kind == kindJSON:
+		if !c.dry {
+			c.scratch = appendPortableJSON(c.scratch[:0], v)
+			f.values.addText(c.scratch)
+		}
+	case f.kind == kindString && kind == event.String:
+		if !c.dry {
+			f.values.addText(v.Text())
+		}
+	case f.kind == kindBoolean && kind == event.Bool:
+		if !c.dry {
+			f.values.addBool(v.Bool())
+		}
+	default:
+		if c.scratch, err = f.appendStored(c.scratch[:0], v); !c.dry {
+			f.values.fresh = append(f.values.fresh, c.scratch...)
+		}
+	}
+	return err
+}
+
+// seat gives each of f's children its member of the object, and adds the other
+// members to c.extra. Of a repeated key the last is seated, as in every action.
+func (c *converter) seat(f *field, object event.Value) []event.Value {
+	seats, expected := append(c.seats[f.depth][:0], make([]event.Value, len(f.children))...), 0
+	c.seats[f.depth] = seats
+	for name, member := range object.Members() {
+		if child := f.child(name, expected); child != nil {
+			member, seats[child.index], expected = seats[child.index], member, child.index+1
+		}
+		if member.Kind() != event.Missing {
+			c.extra = appendPortableJSON(appendKey(c.extra, name), member)
+		}
+	}
+	return seats
+}
+
+func (c *converter) object(f *field, object event.Value) (leftovers bool, m *misfit) {
+	c.extra = append(c.extra, '{')
+	start := len(c.extra)
+	for i, member := range c.seat(f, object) {
 		if member.Absent() {
 			continue
 		}
-		child, mark := f.children[i], len(r.extra)
+		child, mark := f.children[i], len(c.extra)
 		if child.kind == kindStruct || child.kind == kindList {
-			r.extra = appendKey(r.extra, []byte(child.name))
+			c.extra = append(appendComma(c.extra), child.key...)
 		}
-		r.tape.addKey(child)
-		if found, m := r.declaredValue(child, member); m != nil {
+		if found, m := c.value(child, f.count, member); m != nil {
 			m.path = pathStep(child.name) + m.path
 			return false, m
 		} else if !found {
-			r.extra = r.extra[:mark]
+			c.extra = c.extra[:mark]
 		}
 	}
-	r.tape.addTag(tagEnd)
-	leftovers, r.extra = len(r.extra) > start, append(r.extra, '}')
+	leftovers, c.extra = len(c.extra) > start, append(c.extra, '}')
 	return leftovers, nil
 }
 
-func (r *recorder) declaredArray(f *field, array event.Value) (leftovers bool, m *misfit) {
-	r.tape.addTag(tagArray)
-	r.extra = append(r.extra, '[')
+func (c *converter) array(f *field, array event.Value) (leftovers bool, m *misfit) {
+	c.extra = append(c.extra, '[')
 	index := 0
 	for element := range array.Elements() {
-		r.extra = appendComma(r.extra)
-		mark := len(r.extra)
-		found, m := r.declaredValue(f.element, element)
+		c.extra = appendComma(c.extra)
+		mark := len(c.extra)
+		found, m := c.value(f.element, f.elements+index, element)
 		if m != nil {
 			m.path = "[" + strconv.Itoa(index) + "]" + m.path
 			return false, m
 		}
 		if !found {
-			r.extra = append(r.extra[:mark], "null"...)
+			c.extra = append(c.extra[:mark], "null"...)
 		}
 		leftovers = leftovers || found
 		index++
 	}
-	r.tape.addTag(tagEnd)
-	r.extra = append(r.extra, ']')
+	if !c.dry {
+		f.addArray(index)
+	}
+	c.extra = append(c.extra, ']')
 	return leftovers, nil
 }
 
@@ -170,7 +213,7 @@ func appendDouble(dst []byte, v event.Value) ([]byte, error) {
 	if !ok {
 		return nil, errRange
 	}
-	if text := v.Text(); len(text) > doubleDigits && !bytes.ContainsAny(text, ".eE") && classifyLongFraction(text) != classDouble {
+	if text := v.Text(); len(text) > doubleDigits && !bytes.ContainsAny(text, ".eE") && readLongFraction(text).class != classDouble {
 		return nil, errRounded
 	}
 	return binary.LittleEndian.AppendUint64(dst, math.Float64bits(value)), nil

@@ -19,7 +19,10 @@ func declareSchema(text []byte, extra bool) (*schema, error) {
 		return nil, errors.New("must map column names to types, as in {id: int64}")
 	}
 	s := newSchema()
-	s.declared, s.extra = true, extra
+	s.declared = true
+	if extra {
+		s.addExtra()
+	}
 	if err := s.declare(&s.root, declaration.Root()); err != nil {
 		return nil, err
 	}

@@ -1,12 +1,8 @@
 package parquet
 
 import (
-	"bytes"
-	"encoding/binary"
 	"hash/maphash"
 	"math/bits"
-
-	"github.com/parquet-go/parquet-go/hashprobe"
 )
 
 const (
@@ -17,73 +13,74 @@ const (
 	minRepeatRate = 8
 )
 
+var dictionarySeed = maphash.MakeSeed()
+
 // A dictionary numbers the distinct values of a chunk. Unlike a map it allocates
-// nothing for a new value, and looks up many at once, so that cache misses overlap.
+// nothing for a new value, and holds no pointers.
 type dictionary struct {
-	entries vector
-	numbers *hashprobe.Uint64Table // by a value's hash, or by the value itself if that has eight bytes
-	seed    maphash.Seed
+	entries []byte // in the plain encoding
+	count   int
+	slots   []slot // at most half are in use
 }
 
-// add enters the values and fills indexes with the number of each. It fails,
-// and is then of no use for more values, if two have the same hash.
-func (d *dictionary) add(indexes []int32, values *vector, eightBytes bool) bool {
-	if d.numbers == nil {
-		const maxLoad = 0.7
-		d.entries.reset()
-		d.numbers, d.seed = hashprobe.NewUint64Table(0, maxLoad), maphash.MakeSeed()
-	}
-	var buffer [256]uint64
-	for first := 0; first < len(indexes); first += len(buffer) {
-		keys := buffer[:min(len(buffer), len(indexes)-first)]
-		for i := range keys {
-			if eightBytes {
-				keys[i] = binary.LittleEndian.Uint64(values.data[8*(first+i):])
-			} else {
-				keys[i] = maphash.Bytes(d.seed, values.at(first+i))
-			}
+// A slot with the hash 0 is free.
+type slot struct{ hash, offset, number uint32 }
+
+// add enters plain values and fills indexes with the number of each.
+func (d *dictionary) add(indexes []int32, values []byte, w width) {
+	for i := range indexes {
+		if 2*d.count >= len(d.slots) {
+			d.grow()
 		}
-		numbers := indexes[first : first+len(keys)]
-		d.numbers.Probe(keys, numbers)
-		for i, number := range numbers {
-			if int(number) == d.entries.len() {
-				d.entries.data = append(d.entries.data, values.at(first+i)...)
-				d.entries.endValue()
-			} else if !eightBytes && !bytes.Equal(d.entries.at(int(number)), values.at(first+i)) {
-				return false
-			}
+		value := values[:w.first(values)]
+		values = values[len(value):]
+		indexes[i] = d.number(value, uint32(maphash.Bytes(dictionarySeed, value))|1<<31)
+	}
+}
+
+func (d *dictionary) number(value []byte, hash uint32) int32 {
+	for at := int(hash >> 1); ; at++ {
+		s := &d.slots[at&(len(d.slots)-1)]
+		// Text starts with its length, so no entry is the start of another.
+		if end := int(s.offset) + len(value); s.hash == hash && end <= len(d.entries) && string(d.entries[s.offset:end]) == string(value) {
+			return int32(s.number)
+		}
+		if s.hash == 0 {
+			*s = slot{hash, uint32(len(d.entries)), uint32(d.count)}
+			d.entries, d.count = append(d.entries, value...), d.count+1
+			return int32(s.number)
 		}
 	}
-	return true
+}
+
+func (d *dictionary) grow() {
+	slots := make([]slot, max(4*len(d.slots), 16))
+	for _, s := range d.slots {
+		if s.hash == 0 {
+			continue
+		}
+		at := int(s.hash >> 1)
+		for slots[at&(len(slots)-1)].hash != 0 {
+			at++
+		}
+		slots[at&(len(slots)-1)] = s
+	}
+	d.slots = slots
 }
 
 // pays judges a dictionary by the first page that went into it.
-func (d *dictionary) pays(page *vector, onlyPage bool) bool {
+func (d *dictionary) pays(count, size int, onlyPage bool) bool {
 	if onlyPage {
 		const pageHeaderSize = 16
-		indexes := page.len() * bits.Len(uint(d.entries.len()-1)) / 8
-		return pageHeaderSize+len(d.entries.data)+indexes < len(page.data)
+		indexes := count * bits.Len(uint(d.count-1)) / 8
+		return pageHeaderSize+len(d.entries)+indexes < size
 	}
-	return (page.len()-d.entries.len())*minRepeatRate >= page.len()
+	return (count-d.count)*minRepeatRate >= count
 }
 
-func (d *dictionary) full() bool {
-	return len(d.entries.data)+4*d.entries.len() >= maxDictionarySize
-}
+func (d *dictionary) full() bool { return len(d.entries) >= maxDictionarySize }
 
-// size is the memory that the entries need, with their share of a table that is half full.
 func (d *dictionary) size() int {
-	const offsetSize, slotSize = 4, 16
-	return len(d.entries.data) + (offsetSize+2*slotSize)*len(d.entries.offsets)
-}
-
-// emptied keeps the memory for the column's next chunk, if this one made good use of it.
-// Growing a table costs more than filling it.
-func (d dictionary) emptied() dictionary {
-	if d.numbers == nil || 8*d.entries.len() < d.numbers.Cap() || 8*len(d.entries.data) < cap(d.entries.data) {
-		return dictionary{}
-	}
-	d.entries.reset()
-	d.numbers.Reset()
-	return d
+	const slotSize = 12
+	return len(d.entries) + slotSize*len(d.slots)
 }

@@ -1,6 +1,11 @@
 package parquet
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/bucketline/bucketline/host/event"
+)
 
 // A kind is the type of a field.
 type kind uint8
@@ -39,15 +44,64 @@ type schema struct {
 	root     field
 	fields   int // how many there are below the root
 	declared bool
-	extra    bool // whether there is an _extra column
+	extra    *field // the _extra column, if there is one
 }
 
 func newSchema() *schema { return &schema{root: field{kind: kindStruct}} }
 
+func (s *schema) addExtra() { s.extra = &field{name: extraName, kind: kindJSON} }
+
+// top lists the fields of a row.
+func (s *schema) top() []*field {
+	if s.extra == nil {
+		return s.root.children
+	}
+	return append(slices.Clip(s.root.children), s.extra)
+}
+
+// clone copies the tree. The copy shares its cells' memory, and cannot be widened by name.
+func (s *schema) clone() *schema {
+	return &schema{root: *s.root.clone(), fields: s.fields, declared: s.declared, extra: s.extra.clone()}
+}
+
+func (f *field) clone() *field {
+	if f == nil {
+		return nil
+	}
+	c := *f
+	c.element, c.children, c.first, c.next = f.element.clone(), slices.Clone(f.children), nil, nil
+	for i, child := range c.children {
+		c.children[i] = child.clone()
+	}
+	return &c
+}
+
+// flatten appends the fields and all beneath them to list, in the order of a file's columns.
+func flatten(list []*field, fields ...*field) []*field {
+	for _, f := range fields {
+		switch list = append(list, f); f.kind {
+		case kindStruct:
+			list = flatten(list, f.children...)
+		case kindList:
+			list = flatten(list, f.element)
+		}
+	}
+	return list
+}
+
+// sizeOf is the memory that the cells of the fields, and of all beneath them, take.
+func sizeOf(fields []*field) (size int) {
+	for _, f := range flatten(nil, fields...) {
+		size += f.size()
+	}
+	return size
+}
+
 // A field is a place in the events: a member of an object, or the elements of an array.
 type field struct {
 	name  string
-	index int // its place among its siblings
+	key   string // the name as JSON has it, with the colon
+	index int    // its place among its siblings
 	depth int
 
 	kind             kind
@@ -57,8 +111,12 @@ type field struct {
 
 	element  *field
 	children []*field
-	byName   map[string]*field
+	byName   map[string]int
 	folded   map[string]bool // the children's names in lower case
+	// first is the member that last began this object, and next the one that last followed this member.
+	first, next *field
+
+	cells
 }
 
 func (s *schema) newField(parent *field, name string) *field {
@@ -70,12 +128,12 @@ func (s *schema) addElement(list *field) { list.element = s.newField(list, "elem
 
 func (s *schema) addChild(parent *field, name string) *field {
 	if parent.byName == nil {
-		parent.byName, parent.folded = map[string]*field{}, map[string]bool{}
+		parent.byName, parent.folded = map[string]int{}, map[string]bool{}
 	}
 	child := s.newField(parent, name)
-	child.index = len(parent.children)
+	child.index, child.key = len(parent.children), string(event.AppendString(nil, []byte(name)))+":"
 	parent.children = append(parent.children, child)
-	parent.byName[name], parent.folded[strings.ToLower(name)] = child, true
+	parent.byName[name], parent.folded[strings.ToLower(name)] = child.index, true
 	return child
 }
 
@@ -84,7 +142,10 @@ func (f *field) child(name []byte, expected int) *field {
 	if expected < len(f.children) && f.children[expected].name == string(name) {
 		return f.children[expected]
 	}
-	return f.byName[string(name)]
+	if i, ok := f.byName[string(name)]; ok {
+		return f.children[i]
+	}
+	return nil
 }
 
 // collides reports whether a query engine, which ignores case, would take name for one of f's children.

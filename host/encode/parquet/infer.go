@@ -36,14 +36,21 @@ func classify(f *field, v event.Value) class {
 	case kind == event.String:
 		return classString
 	case kind == event.Number:
-		return classifyNumber(v.Text())
+		return readNumber(v.Text()).class
 	case kind == event.Bool:
 		return classBoolean
 	case kind == event.Null:
 		return 0
+	default:
+		return f.containerClass(kind == event.Array)
+	}
+}
+
+func (f *field) containerClass(array bool) class {
+	switch {
 	case f.depth >= maxDepth:
 		return classJSON
-	case kind == event.Array:
+	case array:
 		return classArray
 	}
 	return classObject
@@ -91,119 +98,6 @@ func (s *schema) admits(f *field, name []byte) bool {
 	return s.hasRoom(f) && usableName(string(name)) && !f.collides(string(name))
 }
 
-// inferredRow and the methods that it calls return false where they may not widen the schema and need to.
-//
-// The event itself cannot become JSON as a nested object can, so its awkward members go to _extra.
-func (r *recorder) inferredRow(row event.Value) bool {
-	root := &r.schema.root
-	seats, ok := r.seatRow(row)
-	if !ok {
-		return false
-	}
-	r.tape.addTag(tagObject)
-	for i, member := range seats {
-		if member.Absent() {
-			continue
-		}
-		r.tape.addKey(root.children[i])
-		if !r.inferredValue(root.children[i], member) {
-			return false
-		}
-	}
-	r.tape.addTag(tagEnd)
-	r.tape.endRow(r.extra)
-	return true
-}
-
-func (r *recorder) seatRow(row event.Value) (seats []event.Value, ok bool) {
-	root := &r.schema.root
-	r.extra = append(r.extra[:0], '{')
-	seats = r.seat(root, row)
-	if r.extra = append(r.extra, '}'); len(r.extra) == len("{}") {
-		return seats, true
-	}
-	for name := range row.Members() {
-		if root.byName[string(name)] == nil && r.schema.admits(root, name) {
-			if !r.mayWiden {
-				return nil, false
-			}
-			r.schema.addChild(root, string(name))
-		}
-	}
-	if len(root.children) > len(seats) {
-		return r.seatRow(row)
-	}
-	if r.mayWiden {
-		r.schema.extra = true
-	}
-	return seats, r.schema.extra
-}
-
-func (r *recorder) inferredValue(f *field, v event.Value) bool {
-	c := classify(f, v)
-	if c&^f.seen != 0 && f.kind != kindJSON {
-		if !r.mayWiden {
-			return false
-		}
-		r.schema.widen(f, c)
-	}
-	switch {
-	case c == 0:
-		r.tape.addTag(tagNull)
-	case f.kind == kindJSON:
-		r.addJSON(v)
-	case c == classString:
-		r.tape.addText(tagString, v.Text())
-	case c == classBoolean:
-		r.tape.addBool(v.Bool())
-	case c == classObject:
-		return r.inferredObject(f, v)
-	case c == classArray:
-		return r.inferredArray(f, v)
-	default:
-		r.tape.addText(tagNumber, v.Text())
-	}
-	return true
-}
-
-func (r *recorder) inferredArray(f *field, array event.Value) bool {
-	r.tape.addTag(tagArray)
-	for element := range array.Elements() {
-		if !r.inferredValue(f.element, element) {
-			return false
-		}
-	}
-	r.tape.addTag(tagEnd)
-	return true
-}
-
-// inferredObject keeps the members' order and their nulls, in case f becomes JSON later.
-func (r *recorder) inferredObject(f *field, object event.Value) bool {
-	mark, seats, expected := len(r.tape), r.emptySeats(f), 0
-	r.tape.addTag(tagObject)
-	for name, member := range object.Members() {
-		child := f.child(name, expected)
-		if child == nil && r.mayWiden && r.schema.admits(f, name) {
-			child, seats = r.schema.addChild(f, string(name)), append(seats, event.Value{})
-		}
-		if child == nil || seats[child.index].Kind() != event.Missing {
-			if r.mayWiden {
-				r.schema.widen(f, classJSON)
-				r.tape = r.tape[:mark]
-				r.addJSON(object)
-			}
-			return r.mayWiden
-		}
-		seats[child.index], expected = member, child.index+1
-		r.tape.addKey(child)
-		if !r.inferredValue(child, member) {
-			return false
-		}
-	}
-	r.tape.addTag(tagEnd)
-	return true
-}
-
 // settle makes JSON of what Parquet cannot hold, or not in few enough columns.
 func (s *schema) settle() {
 	for _, f := range s.root.children {
@@ -211,6 +105,13 @@ func (s *schema) settle() {
 	}
 	for s.root.columns() > maxColumns {
 		s.root.widestChild().bulk().kind = kindJSON
+	}
+	// Readers refuse a file without columns.
+	if len(s.root.children) == 0 && s.extra == nil {
+		s.addExtra()
+	}
+	for s.extra != nil && s.root.collides(s.extra.name) {
+		s.extra.name += "_"
 	}
 }
 

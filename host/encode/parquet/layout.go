@@ -12,70 +12,42 @@ import (
 // A layout is a settled schema as Parquet sees it. Every field is optional, and
 // every list has the standard three levels.
 type layout struct {
-	root, extra *node // extra may be nil
-	columns     []*column
-	elements    []format.SchemaElement
-}
-
-// A node is a field of one file.
-type node struct {
-	*field
-	rep, def uint8 // the levels of a value that is present; for a list, rep is that of its elements
-	members  []*node
-	item     *node
-	columns  []*column // all those beneath it; a leaf has one
-	visit    uint64    // the last object that held it
+	elements []format.SchemaElement
+	// paths and orders have an entry for each column.
+	paths  [][]string
+	orders []format.ColumnOrder
 }
 
 func newLayout(s *schema) *layout {
-	l := &layout{elements: []format.SchemaElement{{Name: "event"}}}
-	l.root = &node{field: &s.root}
-	l.addMembers(l.root, nil)
-	count := len(s.root.children)
-	// Readers refuse a file without columns.
-	if s.extra || count == 0 {
-		name := extraName
-		for s.root.collides(name) {
-			name += "_"
-		}
-		l.extra = l.add(&field{name: name, kind: kindJSON}, nil, 0, 1)
-		count++
-	}
-	l.elements[0].NumChildren.Set(int32(count))
+	l := new(layout)
+	l.addGroup(format.SchemaElement{Name: "event"}, s.top(), nil)
 	return l
 }
 
-func (l *layout) add(f *field, parent []string, rep, def uint8) *node {
-	n := &node{field: f, rep: rep, def: def}
-	path := append(slices.Clip(parent), f.name)
-	first := len(l.columns)
+func (l *layout) addGroup(group format.SchemaElement, members []*field, path []string) {
+	group.NumChildren.Set(int32(len(members)))
+	l.elements = append(l.elements, group)
+	for _, member := range members {
+		l.add(member, append(slices.Clip(path), member.name))
+	}
+}
+
+func (l *layout) add(f *field, path []string) {
 	element := format.SchemaElement{Name: f.name, RepetitionType: thrift.New(format.Optional)}
 	switch f.kind {
 	case kindStruct:
-		element.NumChildren.Set(int32(len(f.children)))
-		l.elements = append(l.elements, element)
-		l.addMembers(n, path)
+		l.addGroup(element, f.children, path)
 	case kindList:
 		element.NumChildren.Set(1)
 		element.ConvertedType.Set(deprecated.List)
 		element.LogicalType.Value = new(format.ListType)
-		repeated := format.SchemaElement{Name: "list", RepetitionType: thrift.New(format.Repeated), NumChildren: element.NumChildren}
-		l.elements = append(l.elements, element, repeated)
-		n.rep++
-		n.item = l.add(f.element, append(path, repeated.Name), n.rep, def+2)
+		l.elements = append(l.elements, element)
+		repeated := format.SchemaElement{Name: "list", RepetitionType: thrift.New(format.Repeated)}
+		l.addGroup(repeated, []*field{f.element}, append(path, repeated.Name))
 	default:
-		c := &column{path: path, typ: f.parquetType(), ordered: f.kind != kindJSON, reps: levels{highest: rep}, defs: levels{highest: def}}
-		c.values.reset()
-		describeLeaf(&element, c.typ)
-		l.elements, l.columns = append(l.elements, element), append(l.columns, c)
-	}
-	n.columns = l.columns[first:]
-	return n
-}
-
-func (l *layout) addMembers(n *node, path []string) {
-	for _, child := range n.children {
-		n.members = append(n.members, l.add(child, path, n.rep, n.def+1))
+		typ := f.parquetType()
+		describeLeaf(&element, typ)
+		l.elements, l.paths, l.orders = append(l.elements, element), append(l.paths, path), append(l.orders, *typ.ColumnOrder())
 	}
 }
 

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"math"
 	"math/bits"
 	"strconv"
 )
@@ -15,59 +16,72 @@ const (
 	maxDecimalDigits = 38
 )
 
-// classifyNumber says what it takes to hold a JSON number without rounding it.
-func classifyNumber(text []byte) class {
-	whole := true
-	for _, c := range text {
-		if c == '.' {
-			whole = false
-		} else if c > '9' {
-			return classifyLongFraction(text) // it has an exponent
+// A number is a JSON number, and what it takes to hold that without rounding.
+type number struct {
+	size    int // of its text
+	class   class
+	integer int64   // unless the class is classDouble
+	double  float64 // unless the class is classLongInteger
+}
+
+var powersOfTen = [doubleDigits]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14}
+
+// readNumber reads the number that valid JSON starts with.
+func readNumber(text []byte) number {
+	var digits int64
+	size, point, sign := 0, 0, int64(1)
+	if text[0] == '-' {
+		size, sign = 1, -1
+	}
+	for ; size < len(text); size++ {
+		if c := text[size]; c-'0' <= 9 {
+			digits = digits*10 + int64(c-'0')
+		} else if c == '.' {
+			point = size
+		} else {
+			break
 		}
 	}
 	switch {
-	case whole && string(text) == "-0", !whole && len(text) <= doubleDigits:
-		return classDouble
-	case !whole:
-		return classifyLongFraction(text)
-	case len(text) <= doubleDigits:
-		return classInteger
+	case size < len(text) && text[size]|0x20 == 'e':
+		return readLongFraction(text[:scalarEnd(text, size)])
+	case size > doubleDigits && point > 0:
+		return readLongFraction(text[:size])
+	case size > doubleDigits:
+		return readLongInteger(text[:size])
+	case point > 0:
+		// Both are exact, so their quotient is the nearest double.
+		return number{size: size, class: classDouble, double: float64(digits) / powersOfTen[size-point-1] * float64(sign)}
+	case digits == 0 && sign < 0:
+		return number{size: size, class: classDouble, double: math.Copysign(0, -1)}
 	}
-	n, err := strconv.ParseInt(string(text), 10, 64)
-	switch {
-	case err != nil:
-		return classJSON
-	case n < -1<<53 || n > 1<<53:
-		return classLongInteger
-	}
-	return classInteger
+	return number{size, classInteger, sign * digits, float64(sign * digits)}
 }
 
-// classifyLongFraction allows a double when that prints as the same number again.
-func classifyLongFraction(text []byte) class {
+func readLongInteger(text []byte) number {
+	switch n, err := strconv.ParseInt(string(text), 10, 64); {
+	case err != nil:
+		return number{size: len(text), class: classJSON}
+	case n < -1<<53 || n > 1<<53:
+		return number{size: len(text), class: classLongInteger, integer: n}
+	default:
+		return number{len(text), classInteger, n, float64(n)}
+	}
+}
+
+// readLongFraction allows a double when that prints as the same number again.
+func readLongFraction(text []byte) number {
 	value, err := strconv.ParseFloat(string(text), 64)
 	if err != nil {
-		return classJSON
+		return number{size: len(text), class: classJSON}
 	}
 	var buffer [32]byte
 	before, _ := parseDecimal(text)
 	after, _ := parseDecimal(strconv.AppendFloat(buffer[:0], value, 'e', -1, 64))
 	if before != after {
-		return classJSON
+		return number{size: len(text), class: classJSON}
 	}
-	return classDouble
-}
-
-// parseInteger reads a number that is known to be an int64, without fraction or exponent.
-func parseInteger(text []byte) int64 {
-	if text[0] == '-' {
-		return -parseInteger(text[1:])
-	}
-	var n int64
-	for _, c := range text {
-		n = n*10 + int64(c-'0')
-	}
-	return n
+	return number{size: len(text), class: classDouble, double: value}
 }
 
 // A decimal is exactly ±(high<<64 + low) × 10^exponent.

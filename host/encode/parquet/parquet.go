@@ -1,12 +1,15 @@
 // Package parquet writes events as Parquet files, with a declared schema or one
 // inferred for each file.
 //
-// Each event is parsed once, and recorded on a tape while the schema widens to
-// take it. When the schema is settled, a shredder deals the tape out to columns,
-// which encode their pages on as many cores as are free.
+// One pass puts each value in the cells of its field, and widens the schema on the
+// way. Levels are worked out from the cells when a row group ends. The row groups of
+// an inferred schema then wait on disk, and only the columns that have widened
+// since are encoded again.
 package parquet
 
 import (
+	"fmt"
+
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/sdk/option"
 )
@@ -46,18 +49,20 @@ func New(options Options) (*Format, error) {
 
 // A Checker finds the events that a Writer could not take. It belongs to one goroutine.
 type Checker struct {
-	declared *schema
-	recorder recorder
+	converter converter
 }
 
 // NewChecker returns a Checker for the format.
-func (f *Format) NewChecker() *Checker { return &Checker{declared: f.declared} }
+func (f *Format) NewChecker() *Checker { return &Checker{converter{schema: f.declared, dry: true}} }
 
 // Check returns the reason to reject an event, or nil. An inferred schema takes any object.
 func (c *Checker) Check(e *event.Event) error {
-	if err := checkRow(e.Root()); err != nil || c.declared == nil {
-		return err
+	switch row := e.Root(); {
+	case row.Kind() != event.Object:
+		return fmt.Errorf("a Parquet row needs an object, and the event is %s", row.Kind())
+	case c.converter.schema == nil:
+		return nil
+	default:
+		return c.converter.row(row)
 	}
-	c.recorder.start(c.declared, nil)
-	return c.recorder.declaredRow(e.Root())
 }

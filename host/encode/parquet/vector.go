@@ -1,66 +1,216 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
-	"math/bits"
+	"slices"
+	"sync"
 
-	"github.com/parquet-go/parquet-go/encoding/rle"
+	"github.com/klauspost/compress/s2"
+	"github.com/parquet-go/parquet-go"
 )
 
-// A vector holds values end to end, the way parquet-go's encoders take them.
+// A vector holds a column's values for one row group.
 type vector struct {
-	data    []byte
-	offsets []uint32 // one more than there are values
+	// fresh holds the values that are in no segment yet, in Parquet's plain encoding
+	// but with a byte for each boolean.
+	fresh    []byte
+	segments []segment
+	cutCount int // how many values the segments hold
+	cutSize  int
+
+	// Segments refer to the dictionary until it stops paying, and are plain from then on.
+	dictionary dictionary
+	plain      bool
+	bounds     bounds
 }
 
-func (v *vector) reset()          { v.data, v.offsets = v.data[:0], append(v.offsets[:0], 0) }
-func (v *vector) len() int        { return len(v.offsets) - 1 }
-func (v *vector) at(i int) []byte { return v.data[v.offsets[i]:v.offsets[i+1]] }
-
-// endValue makes a value of what has been appended to data since the last one.
-func (v *vector) endValue() { v.offsets = append(v.offsets, uint32(len(v.data))) }
-
-// levels are a page's repetition or definition levels.
-type levels struct {
-	highest uint8 // if 0, pages hold none
-	fresh   []uint8
-	runs    []byte // those before the fresh ones, encoded
-	count   int    // how many are in runs
-	// The fresh levels are followed by repeats times the latest. Most columns never change level.
-	latest  uint8
-	repeats int
+// A segment is the values of a page to be. It is made while they are in the
+// core's cache, and gets its levels when the row group ends.
+type segment struct {
+	count   int
+	indexed bool
+	snappy  []byte
 }
 
-func (l *levels) add(level uint8) {
-	if level != l.latest {
-		l.switchTo(level)
+func (v *vector) addText(text []byte) {
+	v.fresh = append(binary.LittleEndian.AppendUint32(v.fresh, uint32(len(text))), text...)
+}
+
+func (v *vector) addWord(word uint64) { v.fresh = binary.LittleEndian.AppendUint64(v.fresh, word) }
+
+func (v *vector) addBool(value bool) {
+	if value {
+		v.fresh = append(v.fresh, 1)
+	} else {
+		v.fresh = append(v.fresh, 0)
 	}
-	l.repeats++
 }
 
-func (l *levels) switchTo(level uint8) {
-	for range l.repeats {
-		l.fresh = append(l.fresh, l.latest)
+func (v *vector) size() int { return len(v.fresh) + v.cutSize + v.dictionary.size() }
+
+// A width is the size of each of a column's values.
+type width int
+
+// Text has no one width: each value follows its length.
+const (
+	textWidth  width = 0
+	lengthSize       = 4
+)
+
+func widthOf(typ parquet.Type) width {
+	if typ.Kind() == parquet.ByteArray {
+		return textWidth
 	}
-	l.latest, l.repeats = level, 0
+	if typ.Kind() == parquet.FixedLenByteArray {
+		return width(typ.Length())
+	}
+	return width((typ.Length() + 7) / 8)
 }
 
-// pack moves the fresh levels to the runs. The encoder pads nothing, so its outputs can be joined.
-func (l *levels) pack(b *pageBuffers) (err error) {
-	if l.switchTo(l.latest); len(l.fresh) == 0 {
-		return nil
+// first is the size of the first of some values.
+func (w width) first(values []byte) int {
+	if w == textWidth {
+		return lengthSize + int(binary.LittleEndian.Uint32(values))
 	}
-	encoder := rle.Encoding{BitWidth: bits.Len8(l.highest)}
-	b.part, err = encoder.EncodeLevels(b.part, l.fresh)
-	l.runs, l.count, l.fresh = append(l.runs, b.part...), l.count+len(l.fresh), l.fresh[:0]
+	return int(w)
+}
+
+// pageBuffers is the room that encoding a page takes.
+type pageBuffers struct {
+	indexes                     []int32
+	part, body, packed, scratch []byte
+	reps, defs                  levelWriter
+	header                      bytes.Buffer
+}
+
+var pageBufferPool = sync.Pool{New: func() any { return new(pageBuffers) }}
+
+// keep drops the values after the first count, which are fresh ones of a row that was given up.
+func (f *field) keep(count int) {
+	if v := &f.values; count < f.count && len(v.fresh) > 0 {
+		size, w := 0, widthOf(f.parquetType())
+		for range count - v.cutCount {
+			size += w.first(v.fresh[size:])
+		}
+		v.fresh = v.fresh[:size]
+	}
+	f.count = count
+}
+
+// cut makes a segment of the fresh values. With last it also completes the bounds.
+func (f *field) cut(last bool) (err error) {
+	v, typ := &f.values, f.parquetType()
+	b := pageBufferPool.Get().(*pageBuffers)
+	defer pageBufferPool.Put(b)
+	if count := f.count - v.cutCount; count > 0 {
+		data, w := v.fresh, widthOf(typ)
+		indexed := typ.Kind() != parquet.Boolean && v.index(b, data, count, w, last)
+		if indexed {
+			b.part, err = parquet.RLEDictionary.EncodeInt32(b.part, b.indexes)
+			data = b.part
+		} else {
+			data = b.plain(typ, data)
+			f.widenBounds(data, count)
+		}
+		b.packed = s2.EncodeSnappy(b.packed[:cap(b.packed)], data)
+		v.segments = append(v.segments, segment{count, indexed, bytes.Clone(b.packed)})
+		v.cutCount, v.cutSize = f.count, v.cutSize+len(b.packed)
+	}
+	if v.fresh = reuse(v.fresh); last {
+		f.widenBounds(v.dictionary.entries, v.dictionary.count)
+	}
 	return err
 }
 
-func (l *levels) appendTo(page []byte) []byte {
-	if l.highest == 0 {
-		return page
+// index fills b.indexes with the values' places in the dictionary, if that pays.
+func (v *vector) index(b *pageBuffers, data []byte, count int, w width, last bool) bool {
+	if v.plain {
+		return false
 	}
-	return append(binary.LittleEndian.AppendUint32(page, uint32(len(l.runs))), l.runs...)
+	b.indexes = slices.Grow(b.indexes[:0], count)[:count]
+	v.dictionary.add(b.indexes, data, w)
+	if len(v.segments) == 0 && !v.dictionary.pays(count, len(data), last) {
+		v.dictionary, v.plain = dictionary{}, true
+		return false
+	}
+	if v.plain = v.dictionary.full(); v.plain {
+		v.dictionary.slots = nil
+	}
+	return true
 }
 
-func (l *levels) reset() { l.runs, l.count = l.runs[:0], 0 }
+// plain gives fresh values as a page holds them.
+func (b *pageBuffers) plain(typ parquet.Type, fresh []byte) []byte {
+	if typ.Kind() != parquet.Boolean {
+		return fresh
+	}
+	b.part = append(b.part[:0], make([]byte, (len(fresh)+7)/8)...)
+	for i, flag := range fresh {
+		b.part[i/8] |= flag << (i % 8)
+	}
+	return b.part
+}
+
+// A valueReader gives a vector's values back, a segment at a time.
+type valueReader struct {
+	rest    vector
+	width   width
+	entries [][]byte
+	indexes []int32
+	plain   []byte
+}
+
+func (f *field) readValues() *valueReader {
+	r := &valueReader{rest: f.values, width: widthOf(f.parquetType())}
+	for entries := f.values.dictionary.entries; len(entries) > 0; {
+		size := r.width.first(entries)
+		r.entries, entries = append(r.entries, entries[:size]), entries[size:]
+	}
+	return r
+}
+
+// next gives a value without its length.
+func (r *valueReader) next() (value []byte, err error) {
+	if len(r.indexes) == 0 && len(r.plain) == 0 {
+		if err := r.load(); err != nil {
+			return nil, err
+		}
+	}
+	if len(r.indexes) > 0 {
+		value, r.indexes = r.entries[r.indexes[0]], r.indexes[1:]
+	} else {
+		size := r.width.first(r.plain)
+		value, r.plain = r.plain[:size], r.plain[size:]
+	}
+	if r.width == textWidth {
+		value = value[lengthSize:]
+	}
+	return value, nil
+}
+
+func (r *valueReader) load() error {
+	if len(r.rest.segments) == 0 {
+		r.plain = r.rest.fresh
+		return nil
+	}
+	s := r.rest.segments[0]
+	r.rest.segments = r.rest.segments[1:]
+	data, err := s2.Decode(nil, s.snappy)
+	switch {
+	case err != nil:
+		return err
+	case s.indexed:
+		if r.indexes, err = parquet.RLEDictionary.DecodeInt32(nil, data); err != nil {
+			return err
+		}
+		r.indexes = r.indexes[:s.count]
+	case r.width == 1:
+		for i := range s.count {
+			r.plain = append(r.plain, data[i/8]>>(i%8)&1)
+		}
+	default:
+		r.plain = data
+	}
+	return nil
+}

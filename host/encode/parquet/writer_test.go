@@ -2,20 +2,24 @@ package parquet
 
 import (
 	"bytes"
+	"crypto/sha512"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/internal/corpus"
 )
 
@@ -72,8 +76,8 @@ func TestLateShapesInALargeFile(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if names, _ := os.ReadDir(dir); w.spool.spilled == 0 || len(names) > 0 {
-		t.Errorf("%d blocks spilled, and the folder shows %v", w.spool.spilled, names)
+	if names, _ := os.ReadDir(dir); len(w.shelf.groups) == 0 || len(names) > 0 {
+		t.Errorf("%d row groups are on disk, and the folder shows %v", len(w.shelf.groups), names)
 	}
 	if err := w.Close(); err != nil {
 		t.Fatal(err)
@@ -92,6 +96,48 @@ func TestLateShapesInALargeFile(t *testing.T) {
 	readsBack(t, out.Bytes(), events)
 }
 
+// Whatever a column has been through in the row groups on disk, its JSON is that of the events.
+func TestALateConflictGivesTheSameTextBack(t *testing.T) {
+	for seed, compression := range []string{"snappy", "zstd", "gzip", "none"} {
+		var events, want []string
+		for i, value := range append(randomEvents(uint64(seed), 2500), "7") {
+			value = strings.NewReplacer(`\/`, `/`, `\ud83d\ude00`, `😀`).Replace(value)
+			row := fmt.Sprintf(`"pad":"%x","v":%s`, sha512.Sum512([]byte{byte(i), byte(i >> 8)}), value)
+			events, want = append(events, "{"+row+"}"), append(want, "{"+row+"}")
+			if i == 2000 { // This row is given up when its values are already in the columns.
+				events[i], want[i] = `{`+row+`,"v":`+value+`}`, `{`+row+`,"_extra":{"v":`+value+`}}`
+			}
+		}
+		data := write(t, newFormat(t, `{"compression":"`+compression+`"}`), minMemory, events...)
+		if groups := len(open(t, data).RowGroups()); groups < 3 {
+			t.Errorf("%s: %d row groups", compression, groups)
+		}
+		for i, got := range readRows(t, data) {
+			if got != want[i] {
+				t.Fatalf("%s: row %d is\n%s\nwant\n%s", compression, i, got, want[i])
+			}
+		}
+	}
+}
+
+func FuzzNumbersReadAsStrconvReadsThem(f *testing.F) {
+	for _, text := range []string{"0", "-0", "-0.0", "0.1", "-123456789.0123", "0.0000000000001", "999999999999999", "1E+2", "-9007199254740992"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if !event.IsNumber([]byte(text)) {
+			return
+		}
+		n := readNumber([]byte(text + ",1.5"))
+		integer, _ := strconv.ParseInt(text, 10, 64)
+		double, _ := strconv.ParseFloat(text, 64)
+		if n.size != len(text) || n.class.kind() == kindInt64 && n.integer != integer ||
+			n.class&(classInteger|classDouble) != 0 && math.Float64bits(n.double) != math.Float64bits(double) {
+			t.Errorf("%s is read as %+v", text, n)
+		}
+	})
+}
+
 func TestDictionaryGivesWayToPlainPages(t *testing.T) {
 	events := make([]string, 12_000)
 	for i := range events {
@@ -106,15 +152,11 @@ func TestDictionaryGivesWayToPlainPages(t *testing.T) {
 
 func TestDictionaryNoticesAHashCollision(t *testing.T) {
 	var d dictionary
-	values, indexes := &vector{data: []byte("same"), offsets: []uint32{0, 4}}, make([]int32, 1)
-	for range 2 {
-		if !d.add(indexes, values, false) {
-			t.Fatal("a value collides with itself")
+	d.grow()
+	for i, value := range []string{"same", "else", "same", "else"} {
+		if got := d.number([]byte(value), 1); int(got) != i%2 {
+			t.Errorf("value %d has the number %d", i, got)
 		}
-	}
-	copy(d.entries.data, "else") // as if another value had this hash
-	if d.add(indexes, values, false) {
-		t.Error("two values share an entry")
 	}
 }
 
@@ -132,8 +174,8 @@ func TestSparseColumnsStaySmall(t *testing.T) {
 
 func TestHugeRows(t *testing.T) {
 	events := []string{
-		`{"text":"` + strings.Repeat("x", 3*blockSize) + `"}`,
-		`{"sparse":[` + object(0, 4, "1") + strings.Repeat(",{}", 2*maxSmallPageLevels) + `]}`,
+		`{"text":"` + strings.Repeat("x", 2*minMemory) + `"}`,
+		`{"sparse":[` + object(0, 4, "1") + strings.Repeat(",{}", 1<<17) + `]}`,
 		`{"text":"after"}`,
 	}
 	readsBack(t, write(t, newFormat(t, `{}`), minMemory, events...), events)
