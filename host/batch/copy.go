@@ -23,7 +23,7 @@ func (w *Writer) Copy(origin *event.Origin, size int64, fill func(io.Writer) err
 		router := Router{layout: w.layout}
 		if err := router.locate(nil, origin); err != nil {
 			ownErr = &PutError{Key: origin.Key, Sources: []int{origin.Index}, Unfit: true, Err: err}
-			return nil
+			return nil //nolint:nilerr // It fails this object, and leaves the writer sound.
 		}
 		target.batch.address = router.address
 

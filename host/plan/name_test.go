@@ -62,7 +62,10 @@ func FuzzName(f *testing.F) {
 		if name.UnmarshalText([]byte(text)) != nil {
 			return
 		}
-		patterns, _ := name.patterns(&event.Run{Now: now}, now, now.Add(time.Second))
+		patterns, err := name.patterns(&event.Run{Now: now}, now, now.Add(time.Second))
+		if err != nil {
+			return
+		}
 		for _, p := range patterns {
 			if !strings.HasPrefix(string(p), name.fixedStart()) || strings.Count(string(p), wildcard) > strings.Count(text, "${any}") {
 				t.Errorf("%q gives %q", text, p)
