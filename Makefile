@@ -5,7 +5,7 @@ BUF := go tool -modfile=tools/buf/go.mod buf
 LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 FUZZTIME ?= 30s
 
-.PHONY: wasm-examples build test demo bench dist generate lint fuzz s3server
+.PHONY: wasm-examples build test demo cluster soak bench dist generate lint fuzz s3server
 
 build:
 	go build -o bin/ ./cmd/bucketline
@@ -20,6 +20,15 @@ wasm-examples:
 
 demo:
 	@go run ./cmd/demo
+
+# Not through go run, which would return before the clean-up after Ctrl-C.
+cluster:
+	@go build -o bin/ ./cmd/cluster
+	@bin/cluster
+
+# make soak ARGS="-faults 26 -seed 1"
+soak:
+	go test ./e2e/soak -count=1 -v -timeout 0 -faults 500 $(ARGS)
 
 # make bench ARGS="-cases filter,small -rounds 1"
 bench:
