@@ -4,6 +4,7 @@ package soak
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/bucketline/bucketline/internal/e2e"
@@ -87,7 +88,14 @@ func (u *user) work(stop <-chan struct{}) {
 func (u *user) arrive() batch {
 	b := batch{number: u.batches, prefix: fmt.Sprintf("in/%d/", u.batches)}
 	for i := range batchSize {
-		b.ids = append(b.ids, u.store.Fill(fmt.Sprint(b.prefix, i, "-"), 1, eventsInObject)...)
+		key := fmt.Sprint(b.prefix, i)
+		text, ids := e2e.Events(key, eventsInObject)
+		if i%4 == 0 { // Blank lines make it too large for memory, so it goes to the spool disk.
+			u.store.Put(key, append(text, strings.Repeat(strings.Repeat(" ", 1023)+"\n", 1024)...))
+		} else {
+			u.store.Put(key+".gz", e2e.Gzip(text))
+		}
+		b.ids = append(b.ids, ids...)
 		time.Sleep(arrivalEvery)
 	}
 	u.batches, u.arrived = u.batches+1, append(u.arrived, b.ids...)
