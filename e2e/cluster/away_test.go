@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -21,6 +22,9 @@ func TestNATSIsAwayForLongerThanARequestWaits(t *testing.T) {
 	g, ids := r.startEveryKind()
 	r.nats.Stop()
 	g.open()
+	leaving := r.workers[0]
+	leaving.Signal(syscall.SIGTERM)
+	r.workers = r.workers[1:]
 	late := r.serve()
 	late.AwaitStderr("waiting for NATS")
 	if status, _ := late.Get("/healthz"); status != http.StatusOK {
@@ -28,6 +32,7 @@ func TestNATSIsAwayForLongerThanARequestWaits(t *testing.T) {
 	}
 	back := time.Now().Add(pastPatience)
 	t.Parallel() // only now, so that the outage passes while the other tests run
+	leaving.Wait().Expect(0)
 	r.restartNATS(time.Until(back))
 	r.expectDelivered(ids, everyName...)
 }

@@ -126,20 +126,36 @@ func TestABusyJobDoesNotStarveAnother(t *testing.T) {
 	e2e.ExpectDelivered(t, r.out, "small/", ids)
 }
 
-func TestAnEditLosesNoMessage(t *testing.T) {
+func TestAnEditOrAPauseLosesNoMessage(t *testing.T) {
 	r := newRig(t, 1, 1)
 	web := job{name: "web", input: "on-message: {subjects: [news]}"}
 	r.deploy(web)
 	r.workers[0].AwaitStderr("job web is live")
-	r.must(r.Bus.Conn.Publish("news", nil))
-	e2e.Await(t, "the worker to listen", func() bool { return r.Stream("bucketline_triggers").State.LastSeq == 1 })
 
+	sent := uint64(0)
+	sendUntil := func(said string) {
+		for last := false; !last; sent++ {
+			last = strings.Contains(r.workers[0].Stderr(), said)
+			time.Sleep(2 * time.Millisecond)
+			r.must(r.Bus.Conn.Publish("news", nil))
+		}
+		e2e.Await(t, "every message to be queued", func() bool { return r.Stream("bucketline_triggers").State.LastSeq == sent })
+	}
 	web.actions = "{add: {output-fields: {edited: yes}}}"
 	r.Start("deploy", r.File("web.yaml", r.text(web)))
-	sent := uint64(1)
-	for ; !strings.Contains(r.workers[0].Stderr(), "revision 2"); sent++ {
-		r.must(r.Bus.Conn.Publish("news", nil))
-		time.Sleep(time.Millisecond)
-	}
-	e2e.Await(t, "every message to be queued", func() bool { return r.Stream("bucketline_triggers").State.LastSeq == sent })
+	sendUntil("revision 2")
+	r.Start("pause", "web")
+	sendUntil("job web is stopped")
+}
+
+func TestAPutThatCannotBeStoredHoldsUpNoOther(t *testing.T) {
+	r := newRig(t, 1, 1)
+	jobs, err := r.Bus.JetStream.KeyValue(t.Context(), "bucketline_jobs")
+	r.must(err)
+	// JSON spends six bytes on each of these, which takes the revision past NATS's largest message.
+	_, err = jobs.PutString(t.Context(), "huge", r.text(job{name: "huge"})+"# "+strings.Repeat("<", 200_000))
+	r.must(err)
+	r.deploy(job{name: "web"})
+	r.workers[0].AwaitStderr("job web is live")
+	r.workers[0].AwaitStderr("too large")
 }

@@ -2,14 +2,11 @@ package service
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/nats-io/nats.go"
 
 	"github.com/bucketline/bucketline/host/board"
 	"github.com/bucketline/bucketline/host/deploy"
@@ -31,8 +28,6 @@ type liveJob struct {
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 	busy    sync.WaitGroup
-	// listening outlasts ctx until the next revision listens, so that an edit loses no message.
-	listening []*nats.Subscription
 
 	// opening guards variants, which holds the job under "" and its replays' under their outputs.
 	opening  sync.Mutex
@@ -46,44 +41,17 @@ type variant struct {
 	worker *worker.Worker
 }
 
-// load starts no plugin, so a job that has nothing to do costs next to nothing.
-func (s *Service) load(ctx context.Context, d deploy.Deployment) (*liveJob, error) {
-	source, err := s.Jobs.Source(ctx, d, d.Live)
-	if err != nil {
-		return nil, err
-	}
-	loaded, err := s.Machine.Load(ctx, source)
-	if err != nil {
-		return nil, err
-	}
+// newLiveJob starts no plugin, so a job that has nothing to do costs next to nothing.
+func (s *Service) newLiveJob(d deploy.Deployment, source job.Source, loaded *job.Job) *liveJob {
 	j := &liveJob{Service: s, source: source, log: s.log.With("job", d.Name), variants: map[string]*variant{}}
 	j.machine = s.Machine
 	j.machine.Figures = s.figuresOf(d)
-	j.ctx, j.stop = context.WithCancelCause(ctx)
+	j.ctx, j.stop = context.WithCancelCause(s.life)
 	j.launcher = &run.Launcher{Job: loaded, Ledger: s.Ledgers.For(d.Name), Site: j, Shared: true, Admit: j.admit, Workers: j.workers, Log: j.log}
-	return j, nil
+	return j
 }
 
 func (j *liveJob) name() string { return j.launcher.Job.Name }
-
-// listen queues the messages on the job's on-message subjects.
-func (j *liveJob) listen() {
-	for _, subject := range j.launcher.Job.Input.When.Subjects() {
-		listening, err := j.Queue.Listen(j.name(), subject, func(err error) { j.log.Error(err.Error()) })
-		if err != nil {
-			j.log.Error(fmt.Sprintf("cannot listen on %s: %v", subject, err))
-			continue
-		}
-		j.listening = append(j.listening, listening)
-		_ = j.Bus.Conn.FlushTimeout(time.Second) // so that the job listens once it is said to be live
-	}
-}
-
-func (j *liveJob) stopListening() {
-	for _, listening := range j.listening {
-		_ = listening.Drain()
-	}
-}
 
 // serve runs the job until it is stopped.
 func (j *liveJob) serve() {

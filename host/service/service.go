@@ -3,7 +3,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/bucketline/bucketline/host/board"
 	"github.com/bucketline/bucketline/host/control"
-	"github.com/bucketline/bucketline/host/deploy"
 	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/worker"
 )
@@ -52,14 +50,6 @@ type Service struct {
 	draining atomic.Bool
 }
 
-// A deployed is a job as this worker has it.
-type deployed struct {
-	deploy.Deployment
-	// live is nil if the job could not be loaded, which was last tried at tried.
-	live  *liveJob
-	tried time.Time
-}
-
 // New makes a worker.
 func New(cluster *control.Cluster, budget *worker.Budget, version string) *Service {
 	return &Service{
@@ -87,10 +77,26 @@ func (s *Service) Run(ctx context.Context) {
 		}
 	}
 	s.draining.Store(true)
-	for _, job := range s.presence.liveJobs() {
+	s.drain()
+}
+
+func (s *Service) drain() {
+	s.syncing.Lock()
+	for _, job := range s.jobs {
 		job.stopListening()
 	}
-	s.running.Wait()
+	s.syncing.Unlock()
+
+	drained := make(chan struct{})
+	go func() {
+		s.running.Wait()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+	case <-time.After(drainTime + partingTime):
+		s.log.Warn("stopping with work in hand, since NATS or a store does not answer; other workers will finish it")
+	}
 }
 
 func sleep(ctx context.Context, d time.Duration) {
@@ -117,54 +123,10 @@ func (s *Service) sync(ctx context.Context) (err error) {
 		return err
 	}
 	for _, job := range s.jobs {
-		if job.live == nil && time.Since(job.tried) > reloadEvery {
+		if !job.loaded && time.Since(job.tried) > reloadEvery {
 			s.start(job)
 		}
 	}
 	s.synced.Store(new(time.Now()))
 	return nil
-}
-
-var errChanged = errors.New("the job was changed")
-
-func (s *Service) apply(d deploy.Deployment) error {
-	wanted, runs := d.Entry(d.Live)
-	runs = runs && !d.Paused
-	if old := s.jobs[d.Name]; old != nil {
-		if current, _ := old.Entry(old.Live); runs && current.Digest == wanted.Digest {
-			return nil
-		}
-		if old.live != nil {
-			old.live.stop(errChanged)
-			defer old.live.stopListening()
-		}
-		delete(s.jobs, d.Name)
-		s.presence.setJob(d.Name, nil, nil)
-		if !runs {
-			s.figures.Remove(d.Name)
-			s.log.Info("job "+d.Name+" is stopped", "job", d.Name)
-		}
-	}
-	if runs {
-		s.jobs[d.Name] = &deployed{Deployment: d}
-		s.start(s.jobs[d.Name])
-	}
-	return nil
-}
-
-func (s *Service) start(job *deployed) {
-	first := job.tried.IsZero()
-	var err error
-	job.tried = time.Now()
-	job.live, err = s.load(s.life, job.Deployment)
-	s.presence.setJob(job.Name, job.live, err)
-	s.figuresOf(job.Deployment).SetLoaded(err == nil)
-	switch {
-	case err == nil:
-		job.live.listen()
-		s.log.Info(fmt.Sprintf("job %s is live at revision %d", job.Name, job.Live), "job", job.Name)
-		s.running.Go(job.live.serve)
-	case first:
-		s.log.Error(fmt.Sprintf("job %s is left to other workers: %v", job.Name, err), "job", job.Name)
-	}
 }

@@ -18,7 +18,9 @@ import (
 const (
 	// drainTime is how long the tasks in hand have to commit when the worker stops.
 	drainTime = 30 * time.Second
-	// changeTime is the same when their job is changed, after which they run under the new revision.
+	// partingTime is how long they then have to publish or discard.
+	partingTime = 15 * time.Second
+	// changeTime replaces drainTime when their job is changed, after which they run under the new revision.
 	changeTime = 500 * time.Millisecond
 )
 
