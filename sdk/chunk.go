@@ -4,36 +4,34 @@ import (
 	"io"
 	"sync"
 
-	"google.golang.org/grpc/experimental"
 	"google.golang.org/grpc/mem"
 
 	pluginv1 "github.com/bucketline/bucketline/proto/bucketline/plugin/v1"
 )
 
-// gRPC has no buffer between 32 KiB and 1 MiB, so it would hold and clear a whole
-// megabyte for each chunk. It takes another pool only during initialisation.
-func init() {
-	experimental.SetDefaultBufferPool(mem.NewTieredBufferPool(256, 4<<10, 16<<10, 64<<10, 256<<10, 1<<20))
+// shortChunk is the size below which a chunk is copied, so that it holds no whole buffer while it waits.
+const shortChunk = 16 << 10
+
+// A chunkPool is a [mem.BufferPool] for chunks. Unlike gRPC's own, it does not clear them.
+type chunkPool struct{ free sync.Pool }
+
+var chunks = chunkPool{free: sync.Pool{New: func() any { return new(make([]byte, pluginv1.ChunkSize)) }}}
+
+func (p *chunkPool) Get(length int) *[]byte {
+	buffer := p.free.Get().(*[]byte)
+	*buffer = (*buffer)[:length]
+	return buffer
 }
 
-var chunks = sync.Pool{New: func() any { return new([pluginv1.ChunkSize]byte) }}
+func (p *chunkPool) Put(buffer *[]byte) { p.free.Put(buffer) }
 
-// sendChunks passes all of body to send, in full chunks. What was read before an
-// error is still sent, so that a reader can resume after it.
-func sendChunks(body io.Reader, send func(chunk []byte, last bool) error) error {
-	buffer := chunks.Get().(*[pluginv1.ChunkSize]byte)
-	defer chunks.Put(buffer)
+// sendChunks passes all of body to send, in full chunks, which send then owns. What
+// was read before an error is still sent, so that a reader can resume after it.
+func sendChunks(body io.Reader, send func(chunk mem.Buffer, last bool) error) error {
 	for {
-		// io.ReadFull would hide a body's own io.ErrUnexpectedEOF.
-		var filled int
-		var readErr error
-		for filled < len(buffer) && readErr == nil {
-			var n int
-			n, readErr = body.Read(buffer[filled:])
-			filled += n
-		}
+		chunk, readErr := readChunk(body)
 		last := readErr == io.EOF
-		if err := send(buffer[:filled], last); err != nil || last {
+		if err := send(chunk, last); err != nil || last {
 			return err
 		}
 		if readErr != nil {
@@ -42,21 +40,34 @@ func sendChunks(body io.Reader, send func(chunk []byte, last bool) error) error 
 	}
 }
 
-// A chunkReader reads the chunks that next returns, until next fails.
+func readChunk(body io.Reader) (_ mem.Buffer, err error) {
+	buffer, filled := chunks.Get(pluginv1.ChunkSize), 0
+	// io.ReadFull would hide a body's own io.ErrUnexpectedEOF.
+	for filled < len(*buffer) && err == nil {
+		var n int
+		n, err = body.Read((*buffer)[filled:])
+		filled += n
+	}
+	if *buffer = (*buffer)[:filled]; filled < shortChunk {
+		defer chunks.Put(buffer)
+		return mem.Copy(*buffer, mem.DefaultBufferPool()), err
+	}
+	return mem.NewBuffer(buffer, &chunks), err
+}
+
+// A chunkReader reads the data of the frames that next receives, until next fails.
 type chunkReader struct {
-	next  func() ([]byte, error)
-	chunk []byte
+	frame *incoming
+	next  func() error
 	err   error
 }
 
 func (r *chunkReader) Read(p []byte) (int, error) {
-	for len(r.chunk) == 0 {
+	for r.frame.data.Remaining() == 0 {
 		if r.err != nil {
 			return 0, r.err
 		}
-		r.chunk, r.err = r.next()
+		r.err = r.next()
 	}
-	n := copy(p, r.chunk)
-	r.chunk = r.chunk[n:]
-	return n, nil
+	return r.frame.data.Read(p)
 }

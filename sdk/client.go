@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/mem"
 
 	pluginv1 "github.com/bucketline/bucketline/proto/bucketline/plugin/v1"
 	"github.com/bucketline/bucketline/sdk/option"
@@ -110,10 +111,9 @@ func (c *Client) Read(ctx context.Context, object Object, offset int64) (io.Read
 		cancel()
 		return nil, errorFromWire(err)
 	}
-	return &download{cancel: cancel, chunkReader: chunkReader{next: func() ([]byte, error) {
-		response, err := stream.Recv()
-		return response.GetData(), errorFromWire(err)
-	}}}, nil
+	frame := &incoming{message: new(pluginv1.ReadResponse)}
+	next := func() error { return errorFromWire(stream.RecvMsg(frame)) }
+	return &download{cancel: cancel, chunkReader: chunkReader{frame: frame, next: next}}, nil
 }
 
 type download struct {
@@ -137,8 +137,8 @@ func (c *Client) Stage(ctx context.Context, target Target, body io.Reader) (Rece
 	}
 	header := target.toWire()
 	var sendErr error
-	bodyErr := sendChunks(body, func(chunk []byte, last bool) error {
-		sendErr = stream.Send(&pluginv1.WriteRequest{Target: header, Data: chunk, Last: last})
+	bodyErr := sendChunks(body, func(chunk mem.Buffer, last bool) error {
+		sendErr = stream.SendMsg(outgoing{&pluginv1.WriteRequest{Target: header, Last: last}, chunk})
 		header = nil
 		return sendErr
 	})

@@ -19,6 +19,9 @@ import (
 	"github.com/bucketline/bucketline/sdk/profile"
 )
 
+// streamWorkers is how many goroutines are kept for calls, so that few must grow a new stack.
+const streamWorkers = 128
+
 // Serve runs the plugin until its host stops it or dies. Call it from main, before
 // anything is printed on stdout. What the plugin prints after that, and on stderr at
 // any time, reaches the host's log.
@@ -49,6 +52,7 @@ func Serve(plugin Plugin) {
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
 			return grpc.NewServer(append(options,
 				grpc.UnaryInterceptor(restoreOutput),
+				grpc.NumStreamWorkers(streamWorkers),
 				grpc.MaxRecvMsgSize(math.MaxInt32), // the host bounds an event by max-record-size
 				grpc.StaticStreamWindowSize(pluginv1.StreamWindow),
 				grpc.StaticConnWindowSize(pluginv1.ConnectionWindow),

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/mem"
 
 	pluginv1 "github.com/bucketline/bucketline/proto/bucketline/plugin/v1"
 	"github.com/bucketline/bucketline/sdk/option"
@@ -118,29 +119,30 @@ func (s *server) Read(request *pluginv1.ReadRequest, stream pluginv1.PluginServi
 		return errorToWire(err)
 	}
 	defer body.Close()
-	return errorToWire(sendChunks(body, func(chunk []byte, _ bool) error {
-		if len(chunk) == 0 {
+	return errorToWire(sendChunks(body, func(chunk mem.Buffer, _ bool) error {
+		if chunk.Len() == 0 {
 			return nil
 		}
-		return stream.Send(&pluginv1.ReadResponse{Data: chunk})
+		return stream.SendMsg(outgoing{new(pluginv1.ReadResponse), chunk})
 	}))
 }
 
 func (s *server) Write(stream pluginv1.PluginService_WriteServer) error {
-	frame, err := stream.Recv()
+	request := new(pluginv1.WriteRequest)
+	frame := &incoming{message: request}
+	err := stream.RecvMsg(frame)
 	if err != nil {
 		return err
 	}
-	target := targetFromWire(frame.GetTarget())
-	body := &chunkReader{chunk: frame.GetData(), next: func() ([]byte, error) {
-		if frame.GetLast() {
-			return nil, io.EOF
+	target := targetFromWire(request.GetTarget())
+	body := &chunkReader{frame: frame, next: func() error {
+		if request.GetLast() {
+			return io.EOF
 		}
-		var err error
-		if frame, err = stream.Recv(); err != nil {
-			return nil, errors.New("the host cut the body off")
+		if stream.RecvMsg(frame) != nil {
+			return errors.New("the host cut the body off")
 		}
-		return frame.GetData(), nil
+		return nil
 	}}
 
 	var receipt Receipt
