@@ -54,6 +54,8 @@ type bucket struct {
 type client struct {
 	*s3.Client
 	region string
+	// route is nil until a download has shown one.
+	route atomic.Pointer[route]
 }
 
 func connect(ctx context.Context, name string, c Connection) (*bucket, error) {
@@ -123,7 +125,7 @@ func (b *bucket) newClient(region string) *client {
 		}
 		o.Retryer, o.RetryMaxAttempts = aws.NopRetryer{}, 0
 		o.Logger = logging.Nop{}
-		// Many compatible stores refuse the checksum trailers. Parts carry Content-MD5 instead.
+		// Many compatible stores refuse the checksum trailers. Parts carry theirs in a header instead.
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		o.ContinueHeaderThresholdBytes = -1
@@ -131,7 +133,7 @@ func (b *bucket) newClient(region string) *client {
 		o.HTTPClient = storedBytes{o.HTTPClient.(*awshttp.BuildableClient).WithTimeout(0)}
 		o.APIOptions = append(o.APIOptions, trim)
 	})
-	return &client{api, region}
+	return &client{Client: api, region: region}
 }
 
 // trim drops the steps of a request that only cost time, and the one that storedBytes replaces.
@@ -201,7 +203,7 @@ func (b *bucket) whyNot(ctx context.Context, key, version string) error {
 func (b *bucket) get(ctx context.Context, in *s3.GetObjectInput) (*s3.GetObjectOutput, error) {
 	in.Bucket, in.RequestPayer = &b.name, b.payer
 	return call(ctx, b, reading(*in.Key, aws.ToString(in.VersionId)), func(c *client) (*s3.GetObjectOutput, error) {
-		return c.GetObject(ctx, in)
+		return c.getObject(ctx, in)
 	})
 }
 

@@ -40,7 +40,7 @@ func (s *sink) abortEmpty(ctx context.Context, key, keep string) error {
 		if id == keep {
 			return nil
 		}
-		switch parts, _, err := s.parts(ctx, key, id); {
+		switch parts, _, err := s.parts(ctx, key, upload{ID: id}); {
 		case errors.Is(err, sdk.ErrGone):
 			return nil
 		case err != nil || len(parts) > 0:

@@ -54,7 +54,7 @@ func (s *sink) complete(ctx context.Context, key string, staged upload, ifAbsent
 	if staged.Parts == nil {
 		var size int64
 		var err error
-		if staged.Parts, size, err = s.parts(ctx, key, staged.ID); err != nil {
+		if staged.Parts, size, err = s.parts(ctx, key, staged); err != nil {
 			return err
 		}
 		if len(staged.Parts) != staged.Count || size != staged.Size {
@@ -80,10 +80,10 @@ func (s *sink) complete(ctx context.Context, key string, staged upload, ifAbsent
 }
 
 // parts asks the store for an upload's parts, in order, and their total size.
-func (s *sink) parts(ctx context.Context, key, id string) (parts []sentPart, size int64, err error) {
+func (s *sink) parts(ctx context.Context, key string, staged upload) (parts []sentPart, size int64, err error) {
 	err = s.paginate(key, func(from cursor) (listing, error) {
 		out, err := call(ctx, s.bucket, request{verb: "list the parts of", key: key, permission: "s3:ListMultipartUploadParts"}, func(c *client) (*s3.ListPartsOutput, error) {
-			return c.ListParts(ctx, &s3.ListPartsInput{Bucket: &s.name, Key: &key, UploadId: &id, PartNumberMarker: optional(from.marker), RequestPayer: s.payer})
+			return c.ListParts(ctx, &s3.ListPartsInput{Bucket: &s.name, Key: &key, UploadId: &staged.ID, PartNumberMarker: optional(from.marker), RequestPayer: s.payer})
 		})
 		if err != nil {
 			return listing{}, err
@@ -91,7 +91,7 @@ func (s *sink) parts(ctx context.Context, key, id string) (parts []sentPart, siz
 		l := listing{more: aws.ToBool(out.IsTruncated)}
 		for _, p := range out.Parts {
 			sent := sentPart{ETag: p.ETag}
-			if isDirectoryBucket(s.name) {
+			if staged.ByCRC {
 				sent.CRC32 = p.ChecksumCRC32
 			}
 			parts, size = append(parts, sent), size+aws.ToInt64(p.Size)

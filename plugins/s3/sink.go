@@ -23,7 +23,8 @@ const maxTags = 10
 type sink struct {
 	*bucket
 	// template holds what the options say of every object.
-	template s3.CreateMultipartUploadInput
+	template  s3.CreateMultipartUploadInput
+	checksums checksums
 }
 
 func openSink(ctx context.Context, c SinkConfig) (*sink, error) {
@@ -46,7 +47,7 @@ func openSink(ctx context.Context, c SinkConfig) (*sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sink{b, s3.CreateMultipartUploadInput{
+	s := &sink{bucket: b, template: s3.CreateMultipartUploadInput{
 		Bucket:               &b.name,
 		RequestPayer:         b.payer,
 		StorageClass:         types.StorageClass(strings.ToUpper(strings.ReplaceAll(c.StorageClass, "-", "_"))),
@@ -55,7 +56,9 @@ func openSink(ctx context.Context, c SinkConfig) (*sink, error) {
 		SSEKMSKeyId:          optional(c.KMSKeyID),
 		ContentType:          optional(c.ContentType),
 		Tagging:              optional(strings.ReplaceAll(tags.Encode(), "+", "%20")),
-	}}, nil
+	}}
+	s.checksums.useCRC.Store(isDirectoryBucket(b.name)) // These take no MD5.
+	return s, nil
 }
 
 // guarded reports whether the target's key might hold an object that must stay.
@@ -66,6 +69,8 @@ type upload struct {
 	ID    string `json:"id"`
 	Count int    `json:"count"`
 	Size  int64  `json:"size"`
+	// ByCRC says that the parts carry CRC32 in place of MD5.
+	ByCRC bool `json:"by-crc,omitempty"`
 	// Parts is left out beyond partsInReceipt, and Publish then asks the store.
 	Parts []sentPart `json:"parts,omitempty"`
 }

@@ -43,11 +43,12 @@ func (s *sink) Stage(ctx context.Context, target sdk.Target, body io.Reader) (sd
 			return nil, s.taken(target)
 		}
 	}
-	id, err := s.create(ctx, target)
+	byCRC := s.checksums.useCRC.Load()
+	id, err := s.create(ctx, target, byCRC)
 	if err != nil {
 		return nil, err
 	}
-	staged, err := s.sendBody(ctx, target, id, body)
+	staged, err := s.sendBody(ctx, target, upload{ID: id, ByCRC: byCRC}, body)
 	if err != nil {
 		s.cleanUp(ctx, func(ctx context.Context) error { return s.abort(ctx, target.Key, id) })
 		if errors.Is(err, sdk.ErrGone) {
@@ -61,7 +62,7 @@ func (s *sink) Stage(ctx context.Context, target sdk.Target, body io.Reader) (sd
 
 // create starts an upload. A try whose reply is lost may have started one too, whose
 // id nobody knows; such uploads are told from staged ones by having no parts.
-func (s *sink) create(ctx context.Context, target sdk.Target) (id string, err error) {
+func (s *sink) create(ctx context.Context, target sdk.Target, byCRC bool) (id string, err error) {
 	in := s.template
 	in.Key = &target.Key
 	in.ContentType = cmp.Or(in.ContentType, optional(target.ContentType))
@@ -69,7 +70,7 @@ func (s *sink) create(ctx context.Context, target sdk.Target) (id string, err er
 	for name, value := range target.Metadata {
 		in.Metadata[name] = mime.BEncoding.Encode("UTF-8", value)
 	}
-	if isDirectoryBucket(s.name) {
+	if byCRC {
 		in.ChecksumAlgorithm = types.ChecksumAlgorithmCrc32
 	}
 
@@ -101,10 +102,9 @@ func (s *sink) create(ctx context.Context, target sdk.Target) (id string, err er
 }
 
 // sendBody uploads each part while it fills the next.
-func (s *sink) sendBody(ctx context.Context, target sdk.Target, id string, body io.Reader) (upload, error) {
+func (s *sink) sendBody(ctx context.Context, target sdk.Target, staged upload, body io.Reader) (upload, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	staged := upload{ID: id}
 	// previous holds the outcome of the last part, once it has one.
 	previous := make(chan error, 1)
 	previous <- nil
@@ -125,10 +125,11 @@ func (s *sink) sendBody(ctx context.Context, target sdk.Target, id string, body 
 		staged.Count++
 		staged.Size += p.size
 		staged.Parts = append(staged.Parts, sentPart{})
-		number, sent := staged.Count, &staged.Parts[staged.Count-1]
+		in := s3.UploadPartInput{Bucket: &s.name, Key: &target.Key, UploadId: &staged.ID, PartNumber: new(int32(staged.Count)), RequestPayer: s.payer}
+		sent := &staged.Parts[staged.Count-1]
 		go func() {
 			defer p.release()
-			previous <- s.sendPart(ctx, target.Key, id, number, p, sent)
+			previous <- s.sendPart(ctx, in, p, staged.ByCRC, sent)
 		}()
 		if last {
 			return staged, <-previous
@@ -137,28 +138,33 @@ func (s *sink) sendBody(ctx context.Context, target sdk.Target, id string, body 
 }
 
 // sendPart hashes a part once, for the store to check. That makes a signed payload needless.
-func (s *sink) sendPart(ctx context.Context, key, id string, number int, p *part, sent *sentPart) error {
-	in := s3.UploadPartInput{Bucket: &s.name, Key: &key, UploadId: &id, PartNumber: new(int32(number)), ContentLength: &p.size, RequestPayer: s.payer}
-	if isDirectoryBucket(s.name) {
+func (s *sink) sendPart(ctx context.Context, in s3.UploadPartInput, p *part, byCRC bool, sent *sentPart) error {
+	if byCRC {
 		in.ChecksumCRC32 = p.digest(crc32.NewIEEE())
 	} else {
 		in.ContentMD5 = p.digest(md5.New())
+		s.tryCRC(ctx, in, p)
 	}
-	timeout := requestTimeout + time.Duration(p.size/slowestUpload)*time.Second
-	out, err := persist(ctx, timeout, func(ctx context.Context) (*s3.UploadPartOutput, error) {
-		return call(ctx, s.bucket, writing(key), func(c *client) (*s3.UploadPartOutput, error) {
-			in.Body = p.reader()
-			return c.UploadPart(ctx, &in, s3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware))
-		})
-	})
+	out, err := persist(ctx, p.timeout(), func(ctx context.Context) (*s3.UploadPartOutput, error) { return s.putPart(ctx, in, p) })
 	if err != nil {
 		return err
 	}
 	if aws.ToString(out.ETag) == "" {
-		return fmt.Errorf("the store gave no ETag for part %d of %s%s", number, s.Location().URL, key)
+		return fmt.Errorf("the store gave no ETag for part %d of %s%s", *in.PartNumber, s.Location().URL, *in.Key)
 	}
 	*sent = sentPart{out.ETag, in.ChecksumCRC32}
 	return nil
+}
+
+func (p *part) timeout() time.Duration {
+	return requestTimeout + time.Duration(p.size/slowestUpload)*time.Second
+}
+
+func (s *sink) putPart(ctx context.Context, in s3.UploadPartInput, p *part) (*s3.UploadPartOutput, error) {
+	return call(ctx, s.bucket, writing(*in.Key), func(c *client) (*s3.UploadPartOutput, error) {
+		in.Body, in.ContentLength = p.reader(), &p.size
+		return c.UploadPart(ctx, &in, s3.WithAPIOptions(v4.SwapComputePayloadSHA256ForUnsignedPayloadMiddleware))
+	})
 }
 
 // cleanUp undoes the work of a Stage, even a cancelled one. If that fails too, the
