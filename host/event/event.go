@@ -9,6 +9,7 @@ package event
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"github.com/expr-lang/expr/vm"
 )
@@ -94,7 +95,7 @@ func (e *Event) Parse(text []byte) error {
 // Load copies a record, whose values Next then parses one at a time.
 func (e *Event) Load(record []byte) {
 	e.shed(len(record))
-	e.text = append(append(e.text[:0], record...), padding...)
+	e.text = append(append(slices.Grow(e.text[:0], len(record)+len(window{})), record...), padding...)
 	e.loaded, e.root = len(record), 0
 	e.following = e.skipSpace(0)
 }

@@ -94,8 +94,6 @@ func (e *Event) scanValue(id nodeID, start, depth int) int {
 	return end
 }
 
-// scanObject is the product's hottest loop. Names and strings without escapes,
-// which are most of any event, are handled here without a call.
 func (e *Event) scanObject(object nodeID, i, depth int) int {
 	if depth > MaxDepth {
 		return e.fail(i, tooDeep)
@@ -106,37 +104,20 @@ func (e *Event) scanObject(object nodeID, i, depth int) int {
 	}
 	e.nodes[object].first = nodeID(len(e.nodes))
 	for {
-		if text[i] != '"' {
-			if i = e.skipSpace(i); text[i] != '"' {
-				return e.fail(i, "expected a quoted name")
+		var reached place
+		if i, reached = e.scanPlainMembers(object, i); reached == beforeName {
+			if i = e.scanName(object, i); i == failed {
+				return failed
 			}
 		}
-		id, name := e.newNode(), i+1
-		if id > MaxValues {
-			return e.fail(i, tooManyValues)
-		}
-		n := &e.nodes[id]
-		n.parent, n.name = object, uint32(name)
-		if i = plainEnd(text, name); string(text[i:i+2]) == `":` {
-			n.nameLen = uint32(i - name)
-			if i += 2; text[i] <= ' ' {
-				i = e.skipSpace(i)
-			}
-		} else if i = e.scanRestOfName(id, i); i == failed {
-			return failed
-		}
-
-		if text[i] == '"' {
-			n.kind, n.start = String, uint32(i)
-			if i = plainEnd(text, i+1); string(text[i:i+2]) == `",` {
-				n.end, n.next = uint32(i+1), id+1
-				i += 2
-				continue
-			}
+		id := nodeID(len(e.nodes) - 1)
+		switch reached {
+		case beforeName, beforeValue:
+			i = e.scanValue(id, e.skipSpace(i), depth)
+		case inString:
 			i = e.scanString(id, i, escapedText)
-			n.end = uint32(i)
-		} else {
-			i = e.scanValue(id, i, depth)
+			e.nodes[id].end = uint32(i)
+		case afterValue:
 		}
 		if i == failed {
 			return failed
@@ -154,17 +135,24 @@ func (e *Event) scanObject(object nodeID, i, depth int) int {
 	}
 }
 
-// scanRestOfName scans from inside a member's name to the start of its value.
-func (e *Event) scanRestOfName(id nodeID, i int) int {
-	if i = e.scanString(id, i, escapedName); i == failed {
+// scanName adds a member, and scans to just past its colon.
+func (e *Event) scanName(object nodeID, i int) int {
+	if i = e.skipSpace(i); e.text[i] != '"' {
+		return e.fail(i, "expected a quoted name")
+	}
+	id, name := e.newNode(), i+1
+	if id > MaxValues {
+		return e.fail(i, tooManyValues)
+	}
+	if i = e.scanString(id, name, escapedName); i == failed {
 		return failed
 	}
 	n := &e.nodes[id]
-	n.nameLen = uint32(i-1) - n.name
+	n.parent, n.name, n.nameLen = object, uint32(name), uint32(i-1-name)
 	if i = e.skipSpace(i); e.text[i] != ':' {
 		return e.fail(i, "expected a colon")
 	}
-	return e.skipSpace(i + 1)
+	return i + 1
 }
 
 func (e *Event) scanArray(array nodeID, i, depth int) int {
