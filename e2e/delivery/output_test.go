@@ -191,6 +191,6 @@ func TestAStoreThatRefusesChecksumsTakesSmallAndLargeBodies(t *testing.T) {
 		return nil
 	})
 	r.run().Expect(0)
-	equal(t, "parts", r.Proxy.Counts()["UploadPart"], 3)
+	equal(t, "parts, and the one trial of CRC32", r.Proxy.Counts()["UploadPart"], 4)
 	r.expectDelivered()
 }

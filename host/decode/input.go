@@ -3,6 +3,7 @@ package decode
 import (
 	"bufio"
 	"io"
+	"sync"
 )
 
 const (
@@ -59,6 +60,16 @@ func (in *input) Read(p []byte) (int, error) {
 		return in.source.Read(p)
 	}
 	return in.buffered.Read(p)
+}
+
+// copyBuffers are large enough to pass by the buffers on the way to a sink.
+var copyBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+
+func (in *input) copyTo(w io.Writer) error {
+	buffer := copyBuffers.Get().(*[256 << 10]byte)
+	defer copyBuffers.Put(buffer)
+	_, err := io.CopyBuffer(w, in, buffer[:])
+	return err
 }
 
 // peek returns the next n bytes, or all that are left.

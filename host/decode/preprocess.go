@@ -47,8 +47,7 @@ func (o *object) preprocess(r io.Reader, l layer) error {
 		}
 	}
 	if o.copyTo != nil {
-		_, err := in.buffered.WriteTo(o.copyTo)
-		return err
+		return in.copyTo(o.copyTo)
 	}
 	return o.readPayload(in, l.name)
 }

@@ -20,7 +20,7 @@ func randomJSON(random *rand.Rand, depth int) string {
 	kind := random.IntN(3 + 2*min(depth, 2))
 	switch kind {
 	case 0:
-		return pick(random, "null", "true", "false", "0", "-0.10", "1E+400", "12345678901234567890123")
+		return pick(random, "null", "true", "false", "0", "7", "10.5", "-0.10", "1E+400", "12345678901234567890123")
 	case 1, 2:
 		var text strings.Builder
 		for range random.IntN(6) {
@@ -115,6 +115,17 @@ func TestEveryByteAtEveryPlaceInAWord(t *testing.T) {
 	}
 }
 
+func TestMembersThatEndAroundTheEndOfAWindow(t *testing.T) {
+	e := new(Event)
+	for length := 215; length < len(window{})+8; length++ {
+		long := strings.Repeat("7", length)
+		for _, member := range []string{`"@":1`, `"@": "abcdefghijklmnop"`, `"@":1234567890123456789012`, `"a":"@"`, `"a":"@\n"`, `"a":@`, `"a":@.5`, `"a":@x`, `"a":"@`} {
+			member = strings.Replace(member, "@", long, 1)
+			agreesWithStandardLibrary(t, e, []byte("{"+member+","+member+"}"))
+		}
+	}
+}
+
 func quotesFaithfully(t *testing.T, text []byte) {
 	t.Helper()
 	if quoted := AppendString(nil, text); utf8.Valid(text) && standardModel(t, quoted) != string(text) {
@@ -156,8 +167,10 @@ func TestSyntaxErrorsGiveCauseAndOffset(t *testing.T) {
 
 func TestTooManyValuesAreRefusedAndTheirMemoryIsLetGo(t *testing.T) {
 	e := new(Event)
-	if err := e.Parse([]byte("[" + strings.Repeat("0,", MaxValues) + "0]")); err == nil || !strings.Contains(err.Error(), tooManyValues) {
-		t.Errorf("got %v", err)
+	for _, text := range []string{"[" + strings.Repeat("0,", MaxValues) + "0]", "{" + strings.Repeat(`"":1,`, MaxValues) + `"":1}`} {
+		if err := e.Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), tooManyValues) {
+			t.Errorf("got %v", err)
+		}
 	}
 	if err := e.Parse([]byte(`{}`)); err != nil || cap(e.nodes) > 100 {
 		t.Errorf("%v, with room for %d values", err, cap(e.nodes))
