@@ -20,9 +20,11 @@ func (v Value) Get(path Path) Value {
 // Member is an object's last member of that name, or a Missing value.
 func (v Value) Member(name string) Value {
 	e, last := v.event, nodeID(0)
-	for id := v.firstOf(Object); id != 0; id = e.nodes[id].next {
-		if e.nodes[id].mayBeNamed(name) && e.isNamed(id, name) {
-			last = id
+	if v.Kind() == Object {
+		for id := e.candidate(v.node().first, name); id != 0; id = e.candidate(e.nodes[id].next, name) {
+			if e.isNamed(id, name) {
+				last = id
+			}
 		}
 	}
 	return Value{e, last}
@@ -53,9 +55,12 @@ func (v Value) Find(dst []Value, path Path) []Value {
 	e, s, rest := v.event, &path.steps[0], Path{path.steps[1:]}
 	switch s.kind {
 	case byName:
-		for id := v.firstOf(Object); id != 0; id = e.nodes[id].next {
+		if v.node().kind != Object {
+			break
+		}
+		for id := e.candidate(v.node().first, s.name); id != 0; id = e.candidate(e.nodes[id].next, s.name) {
 			switch {
-			case !e.nodes[id].mayBeNamed(s.name) || !e.isNamed(id, s.name):
+			case !e.isNamed(id, s.name):
 			case rest.IsZero():
 				dst = append(dst, Value{e, id})
 			default:
@@ -70,6 +75,19 @@ func (v Value) Find(dst []Value, path Path) []Value {
 		}
 	}
 	return dst
+}
+
+// candidate is the first member, from id on, that may have the name.
+func (e *Event) candidate(id nodeID, name string) nodeID {
+	for nodes := e.nodes; id != 0 && !nodes[id].mayBeNamed(name); {
+		// Siblings mostly lie side by side. A branch on that spares the wait for each link.
+		if next := nodes[id].next; next != id+1 {
+			id = next
+			continue
+		}
+		id++
+	}
+	return id
 }
 
 // mayBeNamed rules out most members by the length of their names, without a call.
