@@ -73,8 +73,8 @@ func (c *bodyCarrier) add(b *batch, events span) error {
 
 // write adds data to a batch that is expected to hold at most sizeLimit bytes.
 func (c *bodyCarrier) write(b *batch, data []byte, mayStream bool, sizeLimit int64) error {
-	if b.upload == nil && mayStream && b.size+int64(len(data)) > smallBody && len(c.streaming) < c.maxStreaming {
-		if err := c.startStreaming(b, sizeLimit); err != nil {
+	if mayStream && b.size+int64(len(data)) > smallBody {
+		if err := c.tryStreaming(b, sizeLimit); err != nil {
 			return err
 		}
 	}
@@ -85,7 +85,11 @@ func (c *bodyCarrier) write(b *batch, data []byte, mayStream bool, sizeLimit int
 	return err
 }
 
-func (c *bodyCarrier) startStreaming(b *batch, sizeLimit int64) error {
+// tryStreaming starts the batch's upload, unless it has one or too many others do.
+func (c *bodyCarrier) tryStreaming(b *batch, sizeLimit int64) error {
+	if b.upload != nil || len(c.streaming) >= c.maxStreaming {
+		return nil
+	}
 	body, err := c.newBody(b, sizeLimit, slotSize)
 	if err != nil {
 		return err

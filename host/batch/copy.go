@@ -44,6 +44,9 @@ type copyTarget struct {
 }
 
 func (t *copyTarget) Write(p []byte) (int, error) {
+	if t.err == nil && t.size < math.MaxInt64 { // It is known to be large, so none of it need wait in the spool.
+		t.err = t.carrier.tryStreaming(t.batch, t.size)
+	}
 	if t.err == nil {
 		t.err = t.carrier.write(t.batch, p, true, t.size)
 	}
