@@ -29,8 +29,7 @@ func (p *chunkPool) Put(buffer *[]byte) { p.free.Put(buffer) }
 // was read before an error is still sent, so that a reader can resume after it.
 func sendChunks(body io.Reader, send func(chunk mem.Buffer, last bool) error) error {
 	for {
-		chunk, readErr := readChunk(body)
-		last := readErr == io.EOF
+		chunk, last, readErr := readChunk(body)
 		if err := send(chunk, last); err != nil || last {
 			return err
 		}
@@ -40,19 +39,19 @@ func sendChunks(body io.Reader, send func(chunk mem.Buffer, last bool) error) er
 	}
 }
 
-func readChunk(body io.Reader) (_ mem.Buffer, err error) {
+func readChunk(body io.Reader) (_ mem.Buffer, last bool, err error) {
 	buffer, filled := chunks.Get(pluginv1.ChunkSize), 0
 	// io.ReadFull would hide a body's own io.ErrUnexpectedEOF.
 	for filled < len(*buffer) && err == nil {
 		var n int
 		n, err = body.Read((*buffer)[filled:])
-		filled += n
+		filled, last = filled+n, err == io.EOF
 	}
 	if *buffer = (*buffer)[:filled]; filled < shortChunk {
 		defer chunks.Put(buffer)
-		return mem.Copy(*buffer, mem.DefaultBufferPool()), err
+		return mem.Copy(*buffer, mem.DefaultBufferPool()), last, err
 	}
-	return mem.NewBuffer(buffer, &chunks), err
+	return mem.NewBuffer(buffer, &chunks), last, err
 }
 
 // A chunkReader reads the data of the frames that next receives, until next fails.

@@ -75,7 +75,8 @@ func (e *Event) scanPlainMembers(object nodeID, start int) (int, place) {
 			i++
 		case first-'1' < 9:
 			n.kind = Number
-			for i++; w[i]-'0' <= 9 && i < 250; i++ {
+			for w[i]-'0' <= 9 && i < 250 {
+				i++
 			}
 			if w[i] != ',' && w[i] != '}' {
 				return int(n.start), beforeValue

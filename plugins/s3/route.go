@@ -44,7 +44,7 @@ func (c *client) getObject(ctx context.Context, in *s3.GetObjectInput) (*s3.GetO
 	if err != nil {
 		return nil, err
 	}
-	response, err := r.http.Do(request)
+	response, err := r.http.Do(request) //nolint:bodyclose // a good one is the caller's to close
 	if err == nil && response.StatusCode/100 == 2 {
 		header := response.Header
 		return &s3.GetObjectOutput{Body: response.Body, ETag: optional(header.Get("Etag")), ContentRange: optional(header.Get("Content-Range"))}, nil
