@@ -31,6 +31,7 @@ type spool struct {
 const (
 	segmentHeader = 8
 	extentHeader  = 16
+	maxSpareRoom  = 16 << 10
 	// spoolChunk is how much is written to the file, or read from it, at a time.
 	spoolChunk = 128 << 10
 )
@@ -39,13 +40,19 @@ const (
 type queue struct {
 	// size counts the bytes in the buffer, in the segments from head to tail.
 	size, head, tail int
-	last             extent
+	// room is what the tail may still grow by. It keeps a long queue's bytes together.
+	room int
+	last extent
 }
 
 // An extent is a header at offset, and size bytes after it. Size 0 means none.
 type extent struct{ offset, size int64 }
 
 func (s *spool) append(q *queue, data []byte) error {
+	if q.size > 0 && len(data) <= q.room {
+		s.extendTail(q, data)
+		return nil
+	}
 	for len(data) > 0 {
 		if len(s.buffer)+segmentHeader >= s.limit {
 			if err := s.spill(); err != nil {
@@ -61,12 +68,13 @@ func (s *spool) append(q *queue, data []byte) error {
 
 func (s *spool) appendSegment(q *queue, data []byte) {
 	at := len(s.buffer)
-	if need := at + segmentHeader + len(data); need > cap(s.buffer) {
-		s.buffer = append(make([]byte, 0, min(4*need, s.limit)), s.buffer...)
+	q.room = min(len(data)+min(q.size/4, maxSpareRoom), s.limit-at-segmentHeader)
+	end := at + segmentHeader + q.room
+	if end > cap(s.buffer) {
+		s.buffer = append(make([]byte, 0, min(4*end, s.limit)), s.buffer...)
 	}
-	s.buffer = binary.LittleEndian.AppendUint32(s.buffer, uint32(len(data)))
-	s.buffer = binary.LittleEndian.AppendUint32(s.buffer, 0)
-	s.buffer = append(s.buffer, data...)
+	s.buffer = s.buffer[:end]
+	clear(s.buffer[at:][:segmentHeader])
 
 	if q.size == 0 {
 		q.head = at
@@ -75,6 +83,14 @@ func (s *spool) appendSegment(q *queue, data []byte) {
 		binary.LittleEndian.PutUint32(s.buffer[q.tail+4:], uint32(at))
 	}
 	q.tail = at
+	s.extendTail(q, data)
+}
+
+func (s *spool) extendTail(q *queue, data []byte) {
+	tail := s.buffer[q.tail:]
+	size := int(binary.LittleEndian.Uint32(tail))
+	binary.LittleEndian.PutUint32(tail, uint32(size+copy(tail[segmentHeader+size:], data)))
+	q.room -= len(data)
 	q.size += len(data)
 	s.live += len(data)
 }

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 
 	"github.com/parquet-go/parquet-go"
@@ -36,17 +37,28 @@ func (f *field) widenBounds(values []byte, count int) {
 
 func textBounds(values []byte) (least, greatest parquet.Value) {
 	low := values[lengthSize:textWidth.first(values)]
-	high := low
+	high, lowHead, highHead := low, head(low), head(low)
 	for len(values) > 0 {
 		size := textWidth.first(values)
-		if text := values[lengthSize:size]; bytes.Compare(text, low) < 0 {
-			low = text
-		} else if bytes.Compare(text, high) > 0 {
-			high = text
-		}
+		text := values[lengthSize:size]
 		values = values[size:]
+		if h := head(text); h <= lowHead && bytes.Compare(text, low) < 0 {
+			low, lowHead = text, h
+		} else if h >= highHead && bytes.Compare(text, high) > 0 {
+			high, highHead = text, h
+		}
 	}
 	return parquet.ByteArrayValue(low), parquet.ByteArrayValue(high)
+}
+
+// head is the start of a text as a number, which settles most comparisons.
+func head(text []byte) uint64 {
+	if len(text) >= 8 {
+		return binary.BigEndian.Uint64(text)
+	}
+	var padded [8]byte
+	copy(padded[:], text)
+	return binary.BigEndian.Uint64(padded[:])
 }
 
 func (b bounds) encode() (low, high []byte) {

@@ -3,14 +3,15 @@ package parquet
 import (
 	"hash/maphash"
 	"math/bits"
+	"slices"
 )
 
 const (
 	// maxDictionarySize is the size of a dictionary page at which Parquet's own writers turn to plain pages.
 	maxDictionarySize = 1 << 20
 	// A first page in which fewer than one value in this many is a repeat foretells
-	// a dictionary that saves few bytes for its time.
-	minRepeatRate = 8
+	// a dictionary that saves few bytes for its time. A number has few bytes to save.
+	minTextRepeatRate, minNumberRepeatRate = 8, 3
 )
 
 var dictionarySeed = maphash.MakeSeed()
@@ -65,17 +66,21 @@ func (d *dictionary) grow() {
 		}
 		slots[at&(len(slots)-1)] = s
 	}
-	d.slots = slots
+	// Growing by append's small steps would copy the entries many times.
+	d.slots, d.entries = slots, slices.Grow(d.entries, min(3*len(d.entries), maxDictionarySize/4))
 }
 
 // pays judges a dictionary by the first page that went into it.
-func (d *dictionary) pays(count, size int, onlyPage bool) bool {
+func (d *dictionary) pays(count, size int, w width, onlyPage bool) bool {
 	if onlyPage {
 		const pageHeaderSize = 16
 		indexes := count * bits.Len(uint(d.count-1)) / 8
 		return pageHeaderSize+len(d.entries)+indexes < size
 	}
-	return (count-d.count)*minRepeatRate >= count
+	if w == textWidth {
+		return (count-d.count)*minTextRepeatRate >= count
+	}
+	return (count-d.count)*minNumberRepeatRate >= count
 }
 
 func (d *dictionary) full() bool { return len(d.entries) >= maxDictionarySize }

@@ -34,10 +34,22 @@ type segment struct {
 }
 
 func (v *vector) addText(text []byte) {
-	v.fresh = append(binary.LittleEndian.AppendUint32(v.fresh, uint32(len(text))), text...)
+	room := v.extend(lengthSize + len(text))
+	binary.LittleEndian.PutUint32(room, uint32(len(text)))
+	copy(room[lengthSize:], text)
 }
 
-func (v *vector) addWord(word uint64) { v.fresh = binary.LittleEndian.AppendUint64(v.fresh, word) }
+func (v *vector) addWord(word uint64) { binary.LittleEndian.PutUint64(v.extend(8), word) }
+
+// extend makes room for a value. Unlike append it always doubles, and so copies little.
+func (v *vector) extend(size int) []byte {
+	at := len(v.fresh)
+	if at+size > cap(v.fresh) {
+		v.fresh = append(make([]byte, 0, 2*at+size), v.fresh...)
+	}
+	v.fresh = v.fresh[:at+size]
+	return v.fresh[at:]
+}
 
 func (v *vector) addBool(value bool) {
 	if value {
@@ -130,7 +142,7 @@ func (v *vector) index(b *pageBuffers, data []byte, count int, w width, last boo
 	}
 	b.indexes = slices.Grow(b.indexes[:0], count)[:count]
 	v.dictionary.add(b.indexes, data, w)
-	if len(v.segments) == 0 && !v.dictionary.pays(count, len(data), last) {
+	if len(v.segments) == 0 && !v.dictionary.pays(count, len(data), w, last) {
 		v.dictionary, v.plain = dictionary{}, true
 		return false
 	}

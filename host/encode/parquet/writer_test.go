@@ -238,7 +238,7 @@ func BenchmarkWrite(b *testing.B) {
 			b.SetBytes(int64(len(lines)))
 			b.ReportAllocs()
 			for b.Loop() {
-				w := f.NewWriter(io.Discard, 100<<20)
+				w := f.NewWriter(io.Discard, 16<<20)
 				if _, err := w.Write(lines); err != nil {
 					b.Fatal(err)
 				}
