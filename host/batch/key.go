@@ -33,9 +33,11 @@ var (
 type partitionUnit struct {
 	name   string
 	digits int
+	// steady is a number of seconds at whose multiples alone the unit changes.
+	steady int64
 }
 
-var partitionUnits = [...]partitionUnit{{"year", 4}, {"month", 2}, {"day", 2}, {"hour", 2}, {"minute", 2}}
+var partitionUnits = [...]partitionUnit{{"year", 4, 86400}, {"month", 2, 86400}, {"day", 2, 86400}, {"hour", 2, 3600}, {"minute", 2, 60}}
 
 // appendDraft appends the event's draft key to the empty draft. The caller checks
 // it with checkDraft.

@@ -158,3 +158,19 @@ func FuzzKey(f *testing.F) {
 	f.Add("${k}${time|%-d%%}", "/b//c", true)
 	f.Fuzz(checkKey)
 }
+
+func TestEventsThatComeBackToAPeriodFindItsFolder(t *testing.T) {
+	times := []string{"1969-12-31T23:59:59Z", "1970-01-01T00:00:00Z", "1970-01-01T00:59:59Z", "1970-01-01T01:00:00Z", "1969-12-31T23:00:00Z"}
+	for name, want := range map[string][]int{"fixed": {2, 2, 1}, "${time|%M}": {1, 1, 1, 1, 1}} {
+		k := newTask(t, `{"object-name":{"name":"`+name+`"},"partition-by":"hour","timestamp-field":"t"}`, objects)
+		var lines []string
+		for _, at := range times {
+			lines = append(lines, `{"t":"`+at+`"}`)
+		}
+		var counts []int
+		for _, object := range k.deliver(lines...).written() {
+			counts = append(counts, strings.Count(object.body, "\n"))
+		}
+		equal(t, counts, want...)
+	}
+}

@@ -8,6 +8,7 @@ package batch
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -43,8 +44,10 @@ type Layout struct {
 	values  []event.Template
 	// perEvent says that two events of one input may have different addresses.
 	perEvent bool
-	cuts     cuts
-	limiter  *rate.Limiter
+	// period, unless it is 0, is the seconds for which the events of one input have one address.
+	period  int64
+	cuts    cuts
+	limiter *rate.Limiter
 }
 
 // cuts says where a batch ends.
@@ -81,7 +84,7 @@ func New(options Options, sink Sink) (*Layout, error) {
 	if err := l.parseValues(); err != nil {
 		return nil, err
 	}
-	l.cuts = l.newCuts()
+	l.cuts, l.period = l.newCuts(), l.newPeriod()
 	if options.RateLimit > 0 {
 		// A twentieth of a second's events pass at a time.
 		l.limiter = rate.NewLimiter(rate.Limit(options.RateLimit), int(min(max(options.RateLimit/20, 1), math.MaxInt32)))
@@ -121,6 +124,22 @@ func (l *Layout) parseValues() error {
 		l.perEvent = l.perEvent || value.Uses().Fields
 	}
 	return nil
+}
+
+func (l *Layout) newPeriod() (seconds int64) {
+	usesTime := func(t event.Template) bool { return t.Uses().Time }
+	if l.options.TimestampField == nil || l.perEvent || slices.ContainsFunc(l.values, usesTime) {
+		return 0
+	}
+	for _, part := range l.key.parts {
+		if part.kind == placeholderPart && usesTime(part.template) {
+			return 0
+		}
+		if part.kind == partitionPart {
+			seconds = partitionUnits[part.depth-1].steady
+		}
+	}
+	return seconds
 }
 
 func (l *Layout) newCuts() cuts {

@@ -3,6 +3,7 @@ package batch
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/bucketline/bucketline/host/encode"
@@ -19,7 +20,10 @@ type Router struct {
 	// whatever the event, if there is one.
 	address   address
 	addressed *event.Origin
-	scratch   []byte
+	// byPeriod holds the addresses that events of the origin in vars have had, where
+	// those depend on nothing but their period.
+	byPeriod map[int64]address
+	scratch  []byte
 
 	checker *parquet.Checker
 	shape   parquet.Shape
@@ -29,7 +33,7 @@ type Router struct {
 
 // NewRouter returns a router for one goroutine.
 func (l *Layout) NewRouter(counters Counters) *Router {
-	r := &Router{layout: l, counters: counters}
+	r := &Router{layout: l, counters: counters, byPeriod: map[int64]address{}}
 	if format := l.chain.Parquet(); format != nil {
 		r.checker = format.NewChecker()
 	}
@@ -95,10 +99,29 @@ func (r *Router) locate(e *event.Event, origin *event.Origin) (err error) {
 	if origin == r.addressed && origin != nil {
 		return nil
 	}
+	const maxPeriods = 2048
+	if origin != r.vars.Origin || len(r.byPeriod) == maxPeriods {
+		clear(r.byPeriod)
+	}
 	r.addressed, r.vars.Origin = nil, origin
 	if r.vars.Time, err = l.timeOf(e, origin); err != nil {
 		return err
 	}
+	if l.period == 0 {
+		return r.spell(e)
+	}
+	period := (r.vars.Time.Unix() - zeroTime) / l.period
+	if known, ok := r.byPeriod[period]; ok {
+		r.address = append(r.address[:0], known...)
+	} else if err = r.spell(e); err == nil {
+		r.byPeriod[period] = slices.Clone(r.address)
+	}
+	return err
+}
+
+// spell works r.address out from the event and r.vars.
+func (r *Router) spell(e *event.Event) (err error) {
+	l := r.layout
 	r.address = r.address[:0]
 	if l.sink.Kind == Objects {
 		if r.address, err = l.key.appendDraft(r.address, e, &r.vars); err != nil {
@@ -116,10 +139,13 @@ func (r *Router) locate(e *event.Event, origin *event.Origin) (err error) {
 		r.address = r.address.appendValue(r.scratch)
 	}
 	if !l.perEvent && l.options.TimestampField == nil {
-		r.addressed = origin
+		r.addressed = r.vars.Origin
 	}
 	return nil
 }
+
+// The zero time is a program's way to say that it has none, and a partition's year has four digits.
+const zeroTime, year10000 = -62135596800, 253402300800
 
 // timeOf returns the time for the event's partition and templates, in UTC.
 func (l *Layout) timeOf(e *event.Event, origin *event.Origin) (time.Time, error) {
@@ -135,8 +161,6 @@ func (l *Layout) timeOf(e *event.Event, origin *event.Origin) (time.Time, error)
 		return time.Time{}, fmt.Errorf("the timestamp-field %s is missing or null", field)
 	}
 	t, err := value.Time()
-	// The zero time is a program's way to say that it has none, and a partition's year has four digits.
-	const zeroTime, year10000 = -62135596800, 253402300800
 	if err != nil || t.Unix() <= zeroTime || t.Unix() >= year10000 {
 		return time.Time{}, fmt.Errorf("the timestamp-field %s is neither an RFC 3339 time nor a number since 1970", field)
 	}

@@ -5,19 +5,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/bucketline/bucketline/host/scratch"
 )
 
-// maxSpoolInMemory is the size past which a spool goes to disk.
-const maxSpoolInMemory = 4 << 20
+// maxSpoolInMemory is the size past which a spool goes to disk. It leaves the room
+// that a bytes.Buffer wants for its last read, so that 4 MiB are not doubled.
+const maxSpoolInMemory = 4<<20 - bytes.MinRead
+
+var spoolBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // withSpool gives use all of in at once, for formats that are read from their end.
 func (o *object) withSpool(in *input, use func(file io.ReaderAt, size int64) error) error {
-	head, err := io.ReadAll(io.LimitReader(in, maxSpoolInMemory))
-	if err != nil {
+	buffer := spoolBuffers.Get().(*bytes.Buffer)
+	defer spoolBuffers.Put(buffer)
+	buffer.Reset()
+	if _, err := io.Copy(buffer, io.LimitReader(in, maxSpoolInMemory)); err != nil {
 		return err
 	}
+	head := buffer.Bytes()
 	if len(head) < maxSpoolInMemory {
 		return use(bytes.NewReader(head), int64(len(head)))
 	}

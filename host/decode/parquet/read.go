@@ -9,6 +9,8 @@ package parquet
 import (
 	"context"
 	"io"
+	"math/bits"
+	"sync"
 )
 
 // The limits, as docs/parquet-in.md states them.
@@ -68,7 +70,7 @@ func newReader(ctx context.Context, file io.ReaderAt, size int64, b budget) *rea
 }
 
 func (r *reader) read(out Rows) (err error) {
-	defer r.spill.close()
+	defer r.release()
 	defer func() {
 		if !r.inRows {
 			if cause := recover(); cause != nil {
@@ -95,6 +97,16 @@ func (r *reader) read(out Rows) (err error) {
 		}
 	}
 	return nil
+}
+
+func (r *reader) release() {
+	r.spill.close()
+	recycle(r.codecs.stored)
+	for _, c := range r.columns {
+		if c.chunk != nil {
+			recycle(c.chunk.buffer)
+		}
+	}
 }
 
 func (r *reader) readRowGroup(root *node, group rowGroup, out Rows) error {
@@ -160,7 +172,22 @@ func resize(buf []byte, n int) []byte {
 		return buf[:n]
 	}
 	checkPieceSize(n)
+	if spare, ok := spareBuffers[sizeClass(n)].Get().(*[]byte); ok && n <= cap(*spare) && cap(*spare) <= 2*n {
+		return (*spare)[:n]
+	}
 	return make([]byte, n, n+n/16) // a column's next page is often a little larger
+}
+
+// spareBuffers carry page buffers from one file to the next, by their size class.
+var spareBuffers [64]sync.Pool
+
+func sizeClass(n int) int { return bits.Len(uint(n)) }
+
+func recycle(buf []byte) {
+	if cap(buf) > 0 && cap(buf) <= defaultBudget.page {
+		// The class is that of the size that resize was asked for.
+		spareBuffers[sizeClass(cap(buf)-cap(buf)/17)].Put(&buf)
+	}
 }
 
 func checkPieceSize(n int) {

@@ -100,17 +100,20 @@ func appendInfinity(dst []byte, negative bool) []byte {
 }
 
 func appendText(dst, value []byte) []byte {
-	if !utf8.Valid(value) {
-		return appendFault(dst, faultNotUTF8)
+	switch {
+	case event.IsPlain(value):
+		return append(append(append(dst, '"'), value...), '"')
+	case utf8.Valid(value):
+		return event.AppendString(dst, value)
 	}
-	return event.AppendString(dst, value)
+	return appendFault(dst, faultNotUTF8)
 }
 
 func appendTextOrBase64(dst, value []byte) []byte {
-	if !utf8.Valid(value) {
-		return appendBase64(dst, value)
+	if text := appendText(dst, value); text[len(dst)] != faultMark {
+		return text
 	}
-	return event.AppendString(dst, value)
+	return appendBase64(dst, value)
 }
 
 func appendBase64(dst, value []byte) []byte {

@@ -121,8 +121,16 @@ func (a *assembler) appendObject(dst []byte, n *node) []byte {
 	dst = append(dst, '{')
 	comma := 1 // the first key goes without
 	for _, member := range n.children {
-		dst = a.appendNode(append(dst, member.key[comma:]...), member)
-		comma = 0
+		dst, comma = append(dst, member.key[comma:]...), 0
+		// Most members are leaves whose text lies ready, and need no call.
+		if c := member.columns[0]; member.kind == leafKind && c.at < len(c.entries) {
+			if e := c.entries[c.at]; e.end > e.start && c.text[e.start] != faultMark && len(dst)+int(e.end-e.start) <= maxRowSize {
+				dst = append(dst, c.text[e.start:e.end]...)
+				c.at++
+				continue
+			}
+		}
+		dst = a.appendNode(dst, member)
 	}
 	return append(dst, '}')
 }

@@ -10,8 +10,10 @@ const (
 	// maxDictionarySize is the size of a dictionary page at which Parquet's own writers turn to plain pages.
 	maxDictionarySize = 1 << 20
 	// A first page in which fewer than one value in this many is a repeat foretells
-	// a dictionary that saves few bytes for its time. A number has few bytes to save.
-	minTextRepeatRate, minNumberRepeatRate = 8, 3
+	// a dictionary that saves few bytes for its time.
+	minRepeatRate = 8
+	// A number has few bytes to save, so more of them must repeat, once enough have been seen to tell.
+	minNumberRepeatRate, fairSample = 3, 2048
 )
 
 var dictionarySeed = maphash.MakeSeed()
@@ -77,10 +79,10 @@ func (d *dictionary) pays(count, size int, w width, onlyPage bool) bool {
 		indexes := count * bits.Len(uint(d.count-1)) / 8
 		return pageHeaderSize+len(d.entries)+indexes < size
 	}
-	if w == textWidth {
-		return (count-d.count)*minTextRepeatRate >= count
+	if w != textWidth && count >= fairSample {
+		return (count-d.count)*minNumberRepeatRate >= count
 	}
-	return (count-d.count)*minNumberRepeatRate >= count
+	return (count-d.count)*minRepeatRate >= count
 }
 
 func (d *dictionary) full() bool { return len(d.entries) >= maxDictionarySize }

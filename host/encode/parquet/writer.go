@@ -104,8 +104,11 @@ func (w *Writer) endRow(size int) error {
 	}
 	fields := flatten(nil, w.schema.top()...)
 	err := inParallel(len(fields), w.roundText, func(i int) error {
-		if f := fields[i]; len(f.values.fresh) > maxSmallSegment {
-			return f.cut(false)
+		switch v := &fields[i].values; {
+		case len(v.fresh) > maxSmallSegment:
+			return fields[i].cut(false)
+		case cap(v.fresh) > 4*maxSmallSegment: // The column has gone quiet.
+			v.fresh = bytes.Clone(v.fresh)
 		}
 		return nil
 	})
