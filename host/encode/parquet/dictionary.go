@@ -23,11 +23,11 @@ var dictionarySeed = maphash.MakeSeed()
 type dictionary struct {
 	entries []byte // in the plain encoding
 	count   int
-	slots   []slot // at most half are in use
+	// slots holds each entry's number plus one, at or after its hash. At most half are in use.
+	slots []uint32
+	// Entry i lies between edges[i] and edges[i+1].
+	edges []uint32
 }
-
-// A slot with the hash 0 is free.
-type slot struct{ hash, offset, number uint32 }
 
 // add enters plain values and fills indexes with the number of each.
 func (d *dictionary) add(indexes []int32, values []byte, w width) {
@@ -37,39 +37,40 @@ func (d *dictionary) add(indexes []int32, values []byte, w width) {
 		}
 		value := values[:w.first(values)]
 		values = values[len(value):]
-		indexes[i] = d.number(value, uint32(maphash.Bytes(dictionarySeed, value))|1<<31)
+		indexes[i] = d.number(value, maphash.Bytes(dictionarySeed, value))
 	}
 }
 
-func (d *dictionary) number(value []byte, hash uint32) int32 {
-	for at := int(hash >> 1); ; at++ {
-		s := &d.slots[at&(len(d.slots)-1)]
-		// Text starts with its length, so no entry is the start of another.
-		if end := int(s.offset) + len(value); s.hash == hash && end <= len(d.entries) && string(d.entries[s.offset:end]) == string(value) {
-			return int32(s.number)
-		}
-		if s.hash == 0 {
-			*s = slot{hash, uint32(len(d.entries)), uint32(d.count)}
+func (d *dictionary) number(value []byte, hash uint64) int32 {
+	for ; ; hash++ {
+		slot := &d.slots[hash&uint64(len(d.slots)-1)]
+		if *slot == 0 {
 			d.entries, d.count = append(d.entries, value...), d.count+1
-			return int32(s.number)
-		}
-	}
-}
-
-func (d *dictionary) grow() {
-	slots := make([]slot, max(4*len(d.slots), 16))
-	for _, s := range d.slots {
-		if s.hash == 0 {
+			d.edges, *slot = append(d.edges, uint32(len(d.entries))), uint32(d.count)
+		} else if string(d.entry(*slot-1)) != string(value) {
 			continue
 		}
-		at := int(s.hash >> 1)
-		for slots[at&(len(slots)-1)].hash != 0 {
-			at++
-		}
-		slots[at&(len(slots)-1)] = s
+		return int32(*slot - 1)
+	}
+}
+
+func (d *dictionary) entry(number uint32) []byte { return d.entries[d.edges[number]:d.edges[number+1]] }
+
+func (d *dictionary) grow() {
+	if d.slots == nil {
+		d.slots, d.edges = make([]uint32, 64), make([]uint32, 1, 8)
+		return
 	}
 	// Growing by append's small steps would copy the entries many times.
-	d.slots, d.entries = slots, slices.Grow(d.entries, min(3*len(d.entries), maxDictionarySize/4))
+	d.slots, d.entries = make([]uint32, 4*len(d.slots)), slices.Grow(d.entries, min(len(d.entries), maxDictionarySize/4))
+	mask := uint64(len(d.slots) - 1)
+	for number := range uint32(d.count) {
+		hash := maphash.Bytes(dictionarySeed, d.entry(number))
+		for d.slots[hash&mask] != 0 {
+			hash++
+		}
+		d.slots[hash&mask] = number + 1
+	}
 }
 
 // pays judges a dictionary by the first page that went into it.
@@ -87,7 +88,4 @@ func (d *dictionary) pays(count, size int, w width, onlyPage bool) bool {
 
 func (d *dictionary) full() bool { return len(d.entries) >= maxDictionarySize }
 
-func (d *dictionary) size() int {
-	const slotSize = 12
-	return len(d.entries) + slotSize*len(d.slots)
-}
+func (d *dictionary) size() int { return len(d.entries) + 4*(len(d.slots)+len(d.edges)) }

@@ -147,7 +147,7 @@ func (v *vector) index(b *pageBuffers, data []byte, count int, w width, last boo
 		return false
 	}
 	if v.plain = v.dictionary.full(); v.plain {
-		v.dictionary.slots = nil
+		v.dictionary.slots, v.dictionary.edges = nil, nil
 	}
 	return true
 }
