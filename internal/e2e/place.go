@@ -29,7 +29,13 @@ type Store struct {
 // NewStore makes an empty bucket for the length of a test.
 func NewStore(t testing.TB, server *testbed.Server) Store {
 	t.Helper()
-	bucket, err := server.NewBucket(t.Context(), "")
+	return NamedStore(t, server, "")
+}
+
+// NamedStore is [NewStore] for a bucket of a given name.
+func NamedStore(t testing.TB, server *testbed.Server, name string) Store {
+	t.Helper()
+	bucket, err := server.NewBucket(t.Context(), name)
 	must(t, err)
 	proxy := server.NewProxy(nil)
 	t.Cleanup(proxy.Close)
