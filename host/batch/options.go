@@ -141,7 +141,6 @@ func (o *Options) check(sink Sink, chain *encode.Chain) error {
 		{name == nil && o.DisableGUID && !sink.Binary, "disable-object-name-guid", "a key without a GUID needs an object-name"},
 		{batch.Mode == batchFixed && batch.FixedSize == 0, "batch.mode", "mode: fixed needs a fixed-size"},
 		{batch.Mode == batchDocument && batch.FixedSize > 0, "batch.fixed-size", "fixed-size needs mode: fixed"},
-		{batch.DocumentMarker && batch.Timeout != nil, "batch.timeout", "a timeout cannot go with use-document-marker, which must know whether a piece is the last"},
 		{batch.WrapAsJSON && o.Framing == framingLength, "framing", "framing: length cannot go with wrap-as-json"},
 		{chain.Parquet() != nil && sink.Kind != Objects, "preprocessors.0", "Parquet files need an output with named objects"},
 		{chain.Parquet() != nil && sink.Binary, "preprocessors.0", "Parquet is made of events, and payload-mode: binary gives none"},

@@ -175,6 +175,8 @@ func (w *Writer) add(events span) error {
 		n := min(events.fitting(cuts.size-b.size, overhead), cuts.events-b.events)
 		if b.events == 0 {
 			n = max(n, 1) // An event is never split.
+		} else if w.layout.options.Batch.DocumentMarker && cuts.timeout > 0 && time.Since(b.started) >= cuts.timeout {
+			n = 0 // No timer ends a marked batch: only these events show that it is not the last.
 		}
 		if n > 0 {
 			var head span
@@ -227,7 +229,7 @@ func (w *Writer) batchFor(events span, piece int) (*batch, error) {
 	w.open[b.id], b.place = b, w.byAge.PushBack(b)
 	if l.cuts.timeout > 0 {
 		b.started = time.Now()
-		if len(w.open) == 1 {
+		if len(w.open) == 1 && !l.options.Batch.DocumentMarker {
 			w.wakeIn(l.cuts.timeout)
 		}
 	}

@@ -101,6 +101,16 @@ func TestDocumentMarker(t *testing.T) {
 	equal(t, got, `s3://raw/%C3%A9%201 1 false "1\n2\n"`, `s3://raw/%C3%A9%201 2 true "3\n4\n"`, `s3://raw/b 1 true "5\n"`)
 }
 
+func TestDocumentMarkerWithTimeout(t *testing.T) {
+	k := newTask(t, `{"batch":{"timeout":"1ms","use-document-marker":true}}`, objects)
+	must(t, k.read("a", "1"))
+	time.Sleep(5 * time.Millisecond)
+	must(t, k.Close())
+	if written := k.written(); len(written) != 1 || written[0].Metadata["bucketline-document-last"] != "true" {
+		t.Errorf("got %v, want one last piece", written)
+	}
+}
+
 func TestTimeouts(t *testing.T) {
 	for _, c := range []struct {
 		options string
