@@ -111,6 +111,9 @@ func Compile(steps []Options) (*Chain, error) {
 			continue
 		}
 		action, err := chosen.compile()
+		if err == nil {
+			err = options.checkAfter(steps[:i])
+		}
 		faults = append(faults, option.Under(strconv.Itoa(i)+"."+name, err))
 		common, kind := chosen.common(), name
 		if common.Description != "" {

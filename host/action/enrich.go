@@ -24,7 +24,7 @@ type Enrich struct {
 type Match struct {
 	Field  event.Path `json:"field" alias:"event-field" required:"true" doc:"The event's field."`
 	Column string     `json:"column" alias:"lookup-field" doc:"The column. By default it has the field's name."`
-	Type   MatchType  `json:"type" default:"exact" enum:"exact,cidr" doc:"exact compares text, and the first such row wins. cidr finds the narrowest range that holds the address."`
+	Type   MatchType  `json:"type" enum:"exact,cidr" doc:"exact compares text, and the first such row wins. cidr finds the narrowest range that holds the address. The default is cidr for a column of ranges, and else exact."`
 }
 
 // MatchType says how a field is compared with a column.
@@ -84,7 +84,7 @@ func (n *enricher) chooseMatched(matches []Match, table *table) error {
 			return option.Errorf(at+".column", "%v", err)
 		case match.Field.HasWildcard():
 			return single(at+".field", match.Field)
-		case match.Type != MatchCIDR:
+		case match.Type == MatchExact, match.Type == "" && !table.holdsRanges(column):
 			n.exact = append(n.exact, field)
 		case n.cidr != nil:
 			return option.Errorf(at+".type", "only one match can be cidr")

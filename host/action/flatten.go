@@ -2,9 +2,12 @@ package action
 
 import (
 	"errors"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/bucketline/bucketline/host/event"
+	"github.com/bucketline/bucketline/sdk/option"
 )
 
 // Flatten brings nested fields to the top level.
@@ -23,6 +26,39 @@ var (
 )
 
 func (f *Flatten) compile() (action, error) { return f, nil }
+
+// checkAfter refuses to remove or mask a nested field where the earlier actions have
+// left none. The value would go through under its flat name.
+func (o Options) checkAfter(earlier []Options) error {
+	var fields []event.Path
+	switch {
+	case o.Remove != nil:
+		fields = o.Remove.Fields
+	case o.Mask != nil:
+		fields = o.Mask.Fields
+	}
+	flatten := flattenedBy(earlier)
+	for _, field := range fields {
+		if names, _, _ := strings.Cut(field.String(), "["); flatten != nil && strings.Contains(names, ".") {
+			flat := event.Field(strings.ReplaceAll(names, ".", flatten.Separator))
+			return option.Errorf("fields", "an earlier flatten has made %s into %s; write that, or put this action first", names, flat)
+		}
+	}
+	return nil
+}
+
+// flattenedBy is the flatten whose work is sure to be left after the steps, or nil.
+func flattenedBy(steps []Options) *Flatten {
+	for _, step := range slices.Backward(steps) {
+		switch f := step.Flatten; {
+		case f != nil && f.Condition.IsZero() && f.OnError != OnErrorKeep:
+			return f
+		case step.Filter == nil && step.Remove == nil && step.Keep == nil && step.Mask == nil && step.Convert == nil:
+			return nil
+		}
+	}
+	return nil
+}
 
 func (f *Flatten) apply(e *event.Event, w *workspace) error {
 	w.text, w.json = w.text[:0], w.json[:0]

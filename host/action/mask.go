@@ -7,6 +7,7 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/sdk/option"
@@ -24,13 +25,13 @@ type Mask struct {
 var errUnparsed = errors.New("the event is unparsed text, in which no field can be found; parse _raw first, or name it in fields")
 
 type masker struct {
-	*Mask
+	Mask
 	with     string
 	namesRaw bool
 }
 
 func (m *Mask) compile() (action, error) {
-	compiled := &masker{Mask: m, with: "***"}
+	compiled := &masker{Mask: *m, with: "***"}
 	switch {
 	case m.OnError == OnErrorKeep:
 		return nil, option.Errorf("on-error", "keep would let through what the mask should hide; give the mask a condition for the events that it may pass over")
@@ -42,6 +43,12 @@ func (m *Mask) compile() (action, error) {
 		compiled.with = *m.With
 	}
 	compiled.namesRaw = slices.ContainsFunc(m.Fields, func(field event.Path) bool { return field.Leaf() == rawField })
+	// CSV headers and many loggers write user.email as one name, which must not slip through.
+	for _, field := range m.Fields {
+		if name := field.String(); strings.Contains(name, ".") && !strings.Contains(name, "[") {
+			compiled.Fields = append(slices.Clip(compiled.Fields), event.Field(name))
+		}
+	}
 	return compiled, m.check()
 }
 

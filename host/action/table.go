@@ -43,6 +43,18 @@ func (r row) cell(column int) string {
 	return r.cells[column]
 }
 
+// holdsRanges reports whether most of a column's cells are addresses or ranges, and one
+// at least is a range. Compared as text, such a cell would match no address.
+func (t *table) holdsRanges(column int) bool {
+	parsed, ranged := 0, false
+	for _, row := range t.rows {
+		if _, ok := event.ParseRange(row.cell(column)); ok {
+			parsed, ranged = parsed+1, ranged || strings.Contains(row.cell(column), "/")
+		}
+	}
+	return ranged && 2*parsed > len(t.rows)
+}
+
 func readTable(path, encoding string) (*table, error) {
 	decoder, err := decode.New(decode.Options{PayloadMode: decode.PayloadCSV, Encoding: encoding})
 	if err != nil {

@@ -50,6 +50,9 @@ func (f *TimeFormat) UnmarshalText(text []byte) error {
 			return fmt.Errorf("%q is not a time format: write one such as %%Y-%%m-%%d, or rfc3339, epoch_secs, epoch_ms, epoch_us or epoch_ns", text)
 		}
 		layout := string(text)
+		if err := event.CheckTimeFormat(layout); err != nil {
+			return err
+		}
 		reads := func(letters string) bool {
 			return strings.ContainsFunc(letters, func(r rune) bool { return strings.Contains(layout, "%"+string(r)) })
 		}

@@ -81,11 +81,11 @@ func ParseTemplate(source string) (Template, error) {
 	return t, nil
 }
 
-// checkTimeFormat refuses an unknown directive, which the formatter would copy into every key.
-func checkTimeFormat(format string) error {
+// CheckTimeFormat refuses an unknown directive, which the formatter would copy into its text.
+func CheckTimeFormat(format string) error {
 	text := timefmt.Format(time.Time{}, strings.ReplaceAll(format, "%%", ""))
 	if i := strings.IndexByte(text, '%'); i >= 0 {
-		return errors.New(text[i:min(i+2, len(text))] + " is no part of a time; use %Y, %m, %d, %H, %M, %S and their kin, or %% for a %")
+		return errors.New(text[i:min(i+2, len(text))] + " is no part of a time; use %Y, %m, %d, %H, %M, %S, %f and their kin, or %% for a %")
 	}
 	return nil
 }
@@ -112,7 +112,7 @@ func (t *Template) addPlaceholder(placeholder string) (err error) {
 		part.kind, t.uses.Schema = schemaPart, true
 	case source == "time" && strings.Contains(name, "%"):
 		part.kind, part.text, t.uses.Time = timePart, name, true
-		err = checkTimeFormat(name)
+		err = CheckTimeFormat(name)
 	case source == "time":
 		part.kind, part.text, t.uses.Run = runPart, name, true
 		moment, spelling, _ := strings.Cut(name, "_time_")
