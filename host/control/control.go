@@ -66,6 +66,11 @@ func (c *Cluster) Deploy(ctx context.Context, source job.Source, stage bool) (Ch
 		store = c.Jobs.Stage
 	}
 	number, err := store(ctx, source, checked)
+	if err == nil && stage { // The live revision's own text stages nothing.
+		var d deploy.Deployment
+		d, err = c.Jobs.Deployment(ctx, checked.Name)
+		stage = d.Staged == number
+	}
 	return Change{Job: checked.Name, Revision: number, Staged: stage}, err
 }
 
