@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -72,6 +73,15 @@ func (a *app) validateCommand() *cobra.Command {
 		Short: "Check a job without contacting any store",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opened, err := a.openJob(cmd.Context(), &file, args[0])
+			if missing, ok := errors.AsType[*job.MissingSecretError](err); ok {
+				// Secrets belong on the workers, and a job is often checked elsewhere.
+				a.log.Warn(fmt.Sprintf("%v; what depends on a missing secret is not checked", missing))
+				a.secrets.Elsewhere = true
+				if opened, err = a.openJob(cmd.Context(), &file, args[0]); errors.Is(err, run.ErrUnchecked) {
+					a.log.Warn(err.Error())
+					return nil
+				}
+			}
 			if err != nil {
 				return err
 			}

@@ -61,7 +61,7 @@ func (a *app) local(job *run.OpenJob) (*run.Local, error) {
 		OnEnd: func(s run.Summary) {
 			hideProgress()
 			hideProgress = func() {}
-			a.printSummary(s, job.DeadLetter != nil)
+			a.printSummary(s)
 		},
 	}, nil
 }

@@ -13,11 +13,11 @@ import (
 	"github.com/bucketline/bucketline/host/run"
 )
 
-func (a *app) printSummary(s run.Summary, deadLetter bool) {
+func (a *app) printSummary(s run.Summary) {
 	if a.json {
 		_ = printJSON(a.stderr, s)
 	} else {
-		for _, line := range slices.Concat(summaryLines(s), adviceLines(s, deadLetter)) {
+		for _, line := range slices.Concat(summaryLines(s), adviceLines(s)) {
 			fmt.Fprintln(a.stderr, printable(line))
 		}
 	}
@@ -79,7 +79,7 @@ func span(s run.Summary) (text string) {
 
 func part(n int64, what string) string { return humanize.Comma(n) + " " + what }
 
-func adviceLines(s run.Summary, deadLetter bool) (lines []string) {
+func adviceLines(s run.Summary) (lines []string) {
 	ledger := cmp.Or(s.Ledger, s.Job)
 	if s.Objects.Skipped[plan.Delivered] > 0 && s.Cause != run.BySchedule && s.Cause != run.ByReplay {
 		lines = append(lines, "To deliver objects again: bucketline replay, or bucketline fingerprints clear "+s.Job)
@@ -87,7 +87,10 @@ func adviceLines(s run.Summary, deadLetter bool) (lines []string) {
 	if s.Objects.Failed > 0 {
 		lines = append(lines, "To see the failed objects: bucketline failures "+ledger)
 	}
-	if s.Events.Rejected > 0 && deadLetter {
+	if s.Objects.FailedEarlier > 0 {
+		lines = append(lines, "Those that failed in an earlier run are tried again only after: bucketline failures "+ledger+" --retry")
+	}
+	if s.Events.Rejected > 0 && s.DeadLetter {
 		lines = append(lines, "The rejected events are in the job's dead-letter.")
 	} else if s.Events.Rejected > 0 {
 		lines = append(lines, "To see the rejected events: bucketline rejects "+ledger)

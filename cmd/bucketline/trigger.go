@@ -31,7 +31,7 @@ func (f *requestFlags) declareScope(cmd *cobra.Command) {
 	}
 	flags.Func("from", "read only objects from this `time` on", timeFlag(&f.From))
 	flags.Func("to", "read only objects from before this `time`", timeFlag(&f.To))
-	flags.StringArrayVar((*[]string)(&f.ObjectNames), "object-names", nil, "read only this `prefix`, inside the job's own; may be repeated")
+	flags.StringSliceVar((*[]string)(&f.ObjectNames), "object-names", nil, "read only these `prefixes`, inside the job's own, with commas between; may be repeated")
 }
 
 func (f *requestFlags) declareMessage(cmd *cobra.Command) {
@@ -172,7 +172,7 @@ func (a *app) follow(ctx context.Context, c *control.Cluster, name, id string) e
 	case err != nil:
 		return err
 	}
-	if a.printSummary(s, false); again {
+	if a.printSummary(s); again {
 		a.log.Warn("the workers will try again until it is delivered")
 	}
 	return verdict(s, nil)

@@ -40,6 +40,7 @@ type Job struct {
 	file   string
 	root   *node
 	hidden redactor
+	needs  []need
 }
 
 // An Input is where a job reads, and how.

@@ -119,6 +119,7 @@ func Load(ctx context.Context, source Source, plugins Plugins, secrets Secrets) 
 		n.excused = false // Locate reports whatever it is given
 		l.job.ReadsMessage = l.job.ReadsMessage || strings.Contains(n.text, "${msg|")
 	}
+	l.job.needs = needsOf(root.child(actionsKey), root.child(outputKey), root.child(deadLetterKey))
 	return l.job, nil
 }
 
@@ -173,6 +174,7 @@ func (l *loader) loadActions(n *node) {
 	if n == nil || n.kind == kindNull {
 		n = &node{position: fileStart, kind: kindList}
 	}
+	spellOutActions(n)
 	steps, sound := readOptions[[]action.Options](l, n)
 	if !sound {
 		return

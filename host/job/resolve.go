@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,6 +44,9 @@ func (l *loader) resolver(base *node, ofPlugin bool) option.Rewrite {
 		case format == option.FormatSecret && !n.holdsSecret() && n.text != "":
 			l.keepLiteralSecret(n)
 		case format == option.FormatSecret, ofPlugin:
+			if credential := credentialIn(n); credential != "" {
+				l.noteLiteralSecret(n, credential)
+			}
 			l.fillSecrets(n, format)
 		}
 		if n.filled != nil {
@@ -74,7 +78,7 @@ func (l *loader) fillSecrets(n *node, format string) {
 	n.filled = new(joinPieces(pieces))
 }
 
-// secret returns the value of a piece of n, or its own text if there is none.
+// secret returns the value of a piece of n, or a stand-in if there is none.
 func (l *loader) secret(n *node, p piece) string {
 	value, err := l.secrets.value(p.secret)
 	switch {
@@ -83,6 +87,7 @@ func (l *loader) secret(n *node, p piece) string {
 		return value
 	case l.secrets.Elsewhere:
 		n.excused = true
+		return p.secret // A template would take its own text for a placeholder.
 	default:
 		l.fail(n, err)
 	}
@@ -90,16 +95,38 @@ func (l *loader) secret(n *node, p piece) string {
 }
 
 func (l *loader) keepLiteralSecret(n *node) {
-	// A shorter one is a stand-in such as "test", and hiding it would garble messages.
-	const shortestHidden = 8
 	l.fillSecrets(n, option.FormatSecret)
 	if n.filled == nil {
 		n.filled = new(n.text)
 	}
-	if len(*n.filled) >= shortestHidden {
-		l.job.hidden.add(*n.filled)
-	}
 	n.kind, n.text = kindText, "" // no digest depends on it
+	l.noteLiteralSecret(n, *n.filled)
+}
+
+var (
+	passwordInURL    = regexp.MustCompile(`\w://[^/:@\s]*:([^/@\s]+)@`)
+	credentialHeader = regexp.MustCompile(`(?i)(authorization|api-?key|token)$`)
+)
+
+// credentialIn finds what is plainly a credential in an option that need not hold one: a URL's password, or a header's value.
+func credentialIn(n *node) (credential string) {
+	if match := passwordInURL.FindStringSubmatch(n.text); match != nil {
+		credential = match[1]
+	} else if n.parent.key == "headers" && credentialHeader.MatchString(n.key) {
+		credential = n.text
+	}
+	if strings.Contains(credential, "${") {
+		return ""
+	}
+	return credential
+}
+
+func (l *loader) noteLiteralSecret(n *node, value string) {
+	// A shorter one is a stand-in such as "test", and hiding it would garble messages.
+	const shortestHidden = 8
+	if len(value) >= shortestHidden {
+		l.job.hidden.add(value)
+	}
 	name := lastName(n.path())
 	message := fmt.Sprintf("%s: a deployed job cannot hold a secret's value; write ${secret|NAME}", name)
 	l.job.LiteralSecrets = append(l.job.LiteralSecrets, l.problem(n.position, n.path(), message))

@@ -91,6 +91,7 @@ func loadSection[Host any](ctx context.Context, l *loader, n *node, r role) (s s
 	if s.options = l.pluginNode(n, r); s.options == nil {
 		return s, host, false
 	}
+	spellOutSection(s.options, r)
 	hostNames := r.hostOptions().names()
 	if schema, ok := l.pluginSchema(ctx, s.options, r); ok {
 		s.pluginOptions = l.pluginOptions(s.options, schema, hostNames)

@@ -147,7 +147,7 @@ func tryPlanner(options string, job Job) (*Planner, error) {
 	if err != nil {
 		return nil, err
 	}
-	job.Location.URL, job.Retry = storeURL, retry.Policy{Options: retry.Options{Retries: 2}}
+	job.Location.URL, job.ShownURL, job.Retry = storeURL, storeURL, retry.Policy{Options: retry.Options{Retries: 2}}
 	return New(parsed, job)
 }
 

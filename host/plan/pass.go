@@ -58,7 +58,7 @@ func (p *Planner) Plan(ctx context.Context, scope Scope, known Known, receiver R
 	for _, failure := range known.Failures() {
 		s.earlier[failure.Fingerprint] = failure
 		switch {
-		case failure.URL != p.job.Location.URL+failure.Key: // The job has read another store before.
+		case failure.URL != p.job.ShownURL+failure.Key: // The job has read another store before.
 		case failure.Again:
 			s.again[failure.Key] = failure
 		case failure.Kind == ledger.Broken:
@@ -164,7 +164,7 @@ func (s *pass) miss(object sdk.Object, err error) {
 	case s.scope.Keys != nil && errors.Is(err, sdk.ErrGone):
 		s.receiver.Skip(object, Changed)
 	case s.known.Meet(pinned.Fingerprint) != ledger.Met:
-		s.receiver.Fail(pinned.Fail(s.job.Location.URL, ledger.Blocked, fmt.Sprint(err)), false)
+		s.receiver.Fail(pinned.Fail(s.job.ShownURL, ledger.Blocked, fmt.Sprint(err)), false)
 	}
 }
 

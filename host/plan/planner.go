@@ -13,6 +13,8 @@ import (
 type Job struct {
 	Source   Source
 	Location sdk.Location
+	// ShownURL is the location's URL without secrets, for failures.
+	ShownURL string
 	Retry    retry.Policy
 	// Ranged says that a window gives each run a range of time.
 	Ranged bool

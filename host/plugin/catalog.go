@@ -119,6 +119,18 @@ type Instance struct {
 	supervisor  *supervisor
 }
 
+// ShownURL is the location's URL as logs and records may hold it, without any secret that is part of it.
+func (i *Instance) ShownURL() string { return i.supervisor.redact(i.Location.URL) }
+
+// Send is the client's, with the secrets taken out of what the service has answered.
+func (i *Instance) Send(ctx context.Context, events []sdk.Event) ([]sdk.Refusal, error) {
+	refusals, err := i.Client.Send(ctx, events)
+	for n := range refusals {
+		refusals[n].Reason = i.supervisor.redact(refusals[n].Reason)
+	}
+	return refusals, err
+}
+
 // A Config is what a plugin is opened with.
 type Config struct {
 	Name    string

@@ -25,6 +25,8 @@ type Options struct {
 // A Policy says which faults are retried, and how.
 type Policy struct {
 	Options
+	// Place, when set, is the input or output that a fault is laid to once its retries are spent.
+	Place string
 	// Denied makes sdk.ErrDenied a passing fault, as it is for an output.
 	Denied bool
 	// Notify, when set, hears of each fault that will be retried, and how many came in a row.
@@ -62,6 +64,9 @@ func (p Policy) Wait(ctx context.Context, failures int, err error) error {
 	case !p.retries(err):
 		return err
 	case failures > p.Retries:
+		if p.Place != "" {
+			err = fmt.Errorf("%s: %w", p.Place, err)
+		}
 		return &Exhausted{Err: err, Tries: failures}
 	}
 	if p.Notify != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/bucketline/bucketline/host/plugin"
 )
 
-// errUnchecked is a plugin's refusal of options in which a secret was missing.
-var errUnchecked = errors.New("the job cannot be checked further without its secrets")
+// ErrUnchecked is a plugin's refusal of options in which a secret was missing.
+var ErrUnchecked = errors.New("the job cannot be checked further without its secrets")
 
 // A Machine is what jobs find on this machine.
 type Machine struct {
@@ -44,7 +44,7 @@ func (m Machine) Check(ctx context.Context, source job.Source) (*job.Job, error)
 		return nil, &job.Problems{List: j.LiteralSecrets}
 	}
 	opened, err := m.Open(ctx, j)
-	if errors.Is(err, errUnchecked) {
+	if errors.Is(err, ErrUnchecked) {
 		return j, nil
 	} else if err != nil {
 		return nil, err

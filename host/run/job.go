@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -44,7 +45,7 @@ func (m Machine) Open(ctx context.Context, j *job.Job) (*OpenJob, error) {
 	if err == nil {
 		err = o.assemble(m.Secrets)
 	} else if m.Secrets.Elsewhere {
-		err = errUnchecked
+		err = ErrUnchecked
 	}
 	if err != nil {
 		o.Close()
@@ -160,7 +161,7 @@ func (o *OpenJob) output(output job.Output, sink *plugin.Instance, binary bool) 
 	policy := o.policy(output.Write.Retry, output.Path, metrics.Write)
 	policy.Denied = true
 	return &worker.Output{
-		Record: ledger.Sink{Name: output.Path, Plugin: output.Plugin, URL: sink.Location.URL, Options: output.StorableOptions},
+		Record: ledger.Sink{Name: output.Path, Plugin: output.Plugin, URL: sink.ShownURL(), Options: output.StorableOptions},
 		Sink:   sink, Policy: policy, Layout: layout, Condition: output.Write.Condition,
 	}, nil
 }
@@ -168,7 +169,7 @@ func (o *OpenJob) output(output job.Output, sink *plugin.Instance, binary bool) 
 func (o *OpenJob) makePlanner(outputs []*worker.Output) (err error) {
 	input := &o.Pipeline.Input
 	facts := plan.Job{
-		Source: input.Source, Location: input.Source.Location, Binary: o.binary(), Prints: o.prints(),
+		Source: input.Source, Location: input.Source.Location, ShownURL: input.Source.ShownURL(), Binary: o.binary(), Prints: o.prints(),
 		Retry: o.policy(o.Input.Read.Retry, o.Input.Path, metrics.List), Ranged: o.Input.When.Window != nil, Concurrency: input.Concurrency,
 	}
 	var own []ownOutput
@@ -202,4 +203,6 @@ func (o *OpenJob) prints() bool {
 }
 
 // CheckRange fails if the job cannot run unless a replay gives it a range of time.
-func (o *OpenJob) CheckRange() error { return o.Locate(o.Input.Path, o.Planner.CheckRange()) }
+func (o *OpenJob) CheckRange() error {
+	return cmp.Or(o.Locate(o.Input.Path, o.Planner.CheckRange()), o.CheckWindow())
+}

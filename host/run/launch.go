@@ -163,7 +163,7 @@ func confirm(ctx context.Context, config Config, s *Summary) {
 
 // Refuse ends a run that cannot start.
 func (l *Launcher) Refuse(ctx context.Context, occasion Occasion, why error) Summary {
-	s := newSummary(l.Job.Name, occasion)
+	s := newSummary(l.Job, occasion)
 	s.Err, s.Error = why, l.Job.Redact(why.Error())
 	return l.end(ctx, occasion, s, nil)
 }
@@ -186,7 +186,7 @@ func (l *Launcher) prepare(ctx context.Context, occasion Occasion, f firing) (*R
 	if f.Notified != nil {
 		config.Scope.Keys, config.Outside = opened.notifiedKeys(f.Notified, &f.scope.Run)
 	}
-	if err := opened.Planner.CheckScope(config.Scope); err != nil {
+	if err := cmp.Or(opened.Planner.CheckScope(config.Scope), opened.CheckRun(&config.Scope.Run)); err != nil {
 		return nil, err
 	}
 
@@ -214,7 +214,7 @@ func (l *Launcher) begin(ctx context.Context, side *ledger.Ledger, occasion Occa
 		if occasion.Record == nil {
 			return false, nil
 		}
-		return occasion.Record.Join(ctx, life, newSummary(l.Job.Name, occasion))
+		return occasion.Record.Join(ctx, life, newSummary(l.Job, occasion))
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/bucketline/bucketline/sdk"
@@ -32,7 +33,10 @@ func writeMark(path string, mark time.Time) error {
 		return nil
 	}
 	draft := path + ".new"
-	err := os.WriteFile(draft, []byte(mark.Format(time.RFC3339Nano)+"\n"), 0o644)
+	err := os.MkdirAll(filepath.Dir(path), 0o755)
+	if err == nil {
+		err = os.WriteFile(draft, []byte(mark.Format(time.RFC3339Nano)+"\n"), 0o644)
+	}
 	if err == nil {
 		err = os.Rename(draft, path)
 	}

@@ -20,14 +20,14 @@ func overlapOf(source sdk.Location, output *worker.Output) (ownOutput, bool) {
 }
 
 func (o ownOutput) owns(sourceKey string) bool {
-	key, inside := strings.CutPrefix(o.sourceURL+sourceKey, o.Record.URL)
+	key, inside := strings.CutPrefix(o.sourceURL+sourceKey, o.Sink.Location.URL)
 	return inside && o.Layout.Owns(key)
 }
 
 // prefix is the start of the output's keys as the source sees them. It is not
 // inside when the two have no key in common.
 func (o ownOutput) prefix() (prefix string, inside bool) {
-	start := o.Record.URL + o.Layout.Prefix()
+	start := o.Sink.Location.URL + o.Layout.Prefix()
 	if prefix, inside = strings.CutPrefix(start, o.sourceURL); inside {
 		return prefix, true
 	}

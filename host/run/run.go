@@ -71,7 +71,7 @@ type assignment struct {
 
 // New prepares a run.
 func New(config Config) *Run {
-	s := newSummary(config.Job.Name, config.Occasion)
+	s := newSummary(config.Job.Job, config.Occasion)
 	s.From, s.To, s.DryRun = config.Scope.Run.Start, config.Scope.Run.End, config.DryRun
 	r := &Run{Config: config, ID: s.Run, queue: make(chan assignment, ledger.MaxOpenTasks), finished: make(chan struct{}, 1)}
 	r.Log, r.tally.summary = r.Log.With("run", r.ID), s

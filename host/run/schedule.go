@@ -115,7 +115,7 @@ func (l *Launcher) tick(ctx context.Context, occasion Occasion, message []byte) 
 			return total, err
 		}
 	}
-	total = newSummary(l.Job.Name, occasion)
+	total = newSummary(l.Job, occasion)
 	for first := true; ctx.Err() == nil; first = false {
 		f := firing{scope: plan.Scope{Run: event.Run{Now: time.Now().UTC(), Message: message}}, resumeFirst: t.when.Block, ticked: true}
 		if t.when.Window != nil && !t.nextWindow(&f) {

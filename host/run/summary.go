@@ -42,13 +42,15 @@ type Summary struct {
 	Err   error  `json:"-"`
 	// Interrupted says that the run was told to stop.
 	Interrupted bool `json:"interrupted,omitzero"`
+	// DeadLetter says that rejected events go to the job's dead-letter, and not to NATS.
+	DeadLetter bool `json:"dead-letter,omitzero"`
 	// Ledger is the name for "failures" and "rejects", if it is not the job's.
 	Ledger string `json:"ledger,omitempty"`
 }
 
-func newSummary(job string, occasion Occasion) Summary {
+func newSummary(j *job.Job, occasion Occasion) Summary {
 	return Summary{
-		Job: job, Run: cmp.Or(occasion.ID, NewID()), Cause: occasion.Cause, Started: time.Now().UTC(),
+		Job: j.Name, DeadLetter: j.DeadLetter != nil, Run: cmp.Or(occasion.ID, NewID()), Cause: occasion.Cause, Started: time.Now().UTC(),
 		Objects: Objects{Skipped: map[plan.Reason]int64{}},
 	}
 }

@@ -45,7 +45,7 @@ func (o *OpenJob) policy(options retry.Options, path string, call metrics.Call) 
 	// Many calls meet the same fault at once, and one line tells of them all.
 	sometimes := &rate.Sometimes{Interval: 5 * time.Second}
 	count := func(err error, retried bool) { o.figures.CallFailed(call, err, retried) }
-	return retry.Policy{Options: options, Count: count, Notify: func(ctx context.Context, err error, failures int) {
+	return retry.Policy{Options: options, Place: path, Count: count, Notify: func(ctx context.Context, err error, failures int) {
 		what := path + ": " + o.Redact(err.Error())
 		sometimes.Do(func() { about.Warn(ctx, o.log, what+"; trying again") })
 		if failures > 1 {
