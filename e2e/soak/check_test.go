@@ -43,11 +43,17 @@ func (s *soak) stopWorkers() {
 }
 
 func (s *soak) checkNothingLeft() {
-	files, err := os.ReadDir(s.temporary)
-	s.must(err)
-	if len(files) > 0 {
-		s.t.Errorf("temporary files are left: %v", files)
-	}
+	// A worker that is killed while it starts a plugin leaves a folder, which any command deletes a little later.
+	e2e.Await(s.t, "an empty "+s.temporary, func() bool {
+		s.Run("plugin", "list").Expect(0)
+		files, err := os.ReadDir(s.temporary)
+		s.must(err)
+		if len(files) > 0 {
+			s.t.Log("temporary files:", files)
+			time.Sleep(5 * time.Second)
+		}
+		return len(files) == 0
+	})
 	// Each child starts in the workers' folder, which nothing else is in.
 	e2e.Await(s.t, "the workers' children to end", func() bool {
 		folders, _ := filepath.Glob("/proc/[0-9]*/cwd")

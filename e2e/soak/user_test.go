@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bucketline/bucketline/host/run"
 	"github.com/bucketline/bucketline/internal/e2e"
 	"github.com/bucketline/bucketline/internal/testbed"
 )
@@ -123,7 +124,7 @@ func (u *user) awaitDelivery() {
 	e2e.Await(u.t, "a whole run", func() bool {
 		time.Sleep(100 * time.Millisecond)
 		last, _ := u.Board.Last(u.t.Context(), "live")
-		return last != nil && last.Started.After(since) && !last.Unfinished()
+		return last != nil && last.Cause == run.BySchedule && last.Started.After(since) && !last.Unfinished()
 	})
 	u.AwaitSettled()
 }

@@ -56,7 +56,7 @@ func (b *Bucket) persist(ctx context.Context, request func(context.Context) erro
 		defer cancel()
 		defer context.AfterFunc(b.bus.Link(), cancel)()
 		err := request(linked)
-		if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+		if errors.Is(err, context.Canceled) && !errors.Is(ctx.Err(), context.Canceled) {
 			return nats.ErrDisconnected
 		}
 		for _, denial := range []error{jetstream.ErrStreamNotFound, jetstream.ErrJetStreamNotEnabled, jetstream.ErrJetStreamNotEnabledForAccount} {

@@ -37,6 +37,7 @@ type Catalog struct {
 
 // NewCatalog holds the bundled plugins and the executables in dirs. The first of a name wins.
 func NewCatalog(bundled []Command, dirs []string, log *slog.Logger) (*Catalog, error) {
+	sweepSocketDirs()
 	c := &Catalog{commands: map[string]Command{}, log: log, timing: defaultTiming, described: map[string]Description{}, spare: map[string]*supervisor{}}
 	all := slices.Clone(bundled)
 	for _, dir := range dirs {

@@ -81,9 +81,10 @@ func (p *process) connect(ctx context.Context) error {
 	var socketDir string
 	defer func() { _ = os.RemoveAll(socketDir) }()
 	config := clientConfig(p.child.output)
-	config.RunnerFunc = func(_ hclog.Logger, spec *exec.Cmd, dir string) (runner.Runner, error) {
-		socketDir, p.child.cmd.Env = dir, append(p.child.cmd.Env, spec.Env...)
-		return p.child, nil
+	config.RunnerFunc = func(_ hclog.Logger, spec *exec.Cmd, dir string) (_ runner.Runner, err error) {
+		socketDir, err = markSocketDir(dir)
+		p.child.cmd.Env = slices.Concat(p.child.cmd.Env, spec.Env, []string{goplugin.EnvUnixSocketDir + "=" + socketDir})
+		return p.child, err
 	}
 	p.client = goplugin.NewClient(config)
 	if _, err := p.client.Start(); err != nil {
