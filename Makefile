@@ -1,11 +1,11 @@
-# Everything here needs only Go, apart from wasm-examples, and bench, which also needs micromamba.
+# Everything here needs only Go, apart from console (Node.js), wasm-examples, and bench, which also needs micromamba.
 export CGO_ENABLED := 0
 
 BUF := go tool -modfile=tools/buf/go.mod buf
 LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 FUZZTIME ?= 30s
 
-.PHONY: wasm-examples build test demo cluster soak bench dist generate lint fuzz s3server
+.PHONY: wasm-examples build test demo console cluster soak bench dist generate lint fuzz s3server
 
 build:
 	go build -o bin/ ./cmd/bucketline
@@ -18,8 +18,13 @@ test: build s3server
 wasm-examples:
 	$(MAKE) -C wasm-examples
 
+# make demo ARGS=-console leaves the console running.
 demo:
-	@go run ./cmd/demo
+	@go run ./cmd/demo $(ARGS)
+
+# Into host/console/static, which is committed so that building needs only Go.
+console:
+	cd host/console/web && npm ci --ignore-scripts --no-audit --no-fund && npm run check && npm run build
 
 # Not through go run, which would return before the clean-up after Ctrl-C.
 cluster:

@@ -43,9 +43,9 @@ func (f *fleet) command(args ...string) command {
 	return append(command{f.binary, "--state", f.scratch}, args...)
 }
 
-func (f *fleet) start(ctx context.Context, workers int) error {
+func (f *fleet) start(ctx context.Context, workers int, flags ...string) error {
 	for range workers {
-		serve := f.command("serve", "--http", "127.0.0.1:0")
+		serve := append(f.command("serve", "--http", "127.0.0.1:0"), flags...)
 		worker := testbed.Command(ctx, serve[0], serve[1:]...)
 		if err := worker.Start(); err != nil {
 			return err

@@ -45,6 +45,9 @@ func serviceCases(filter benchCase) []benchCase {
 		}, {
 			name: "serve-polls", about: "what 10,000 empty polls add to the state",
 			data: oneSmallObject, job: polling("1ms"), want: filtered, scenario: emptyPolls,
+		}, {
+			name: "serve-console", about: "the slowest call of the console's pages, with 200 jobs and 10,000 past runs",
+			data: oneSmallObject, job: polling("1h"), want: filtered, scenario: consolePages, target: target{wall: 200 * time.Millisecond},
 		},
 	}
 }
@@ -102,19 +105,7 @@ func idleJobs(ctx context.Context, f *fleet) (sample, error) {
 	if err := f.start(ctx, 1); err != nil {
 		return sample{}, err
 	}
-	text, err := os.ReadFile(filepath.Join(f.dir, "job.yaml"))
-	if err != nil {
-		return sample{}, err
-	}
-	bucket, err := f.jetStream.KeyValue(ctx, "bucketline_jobs")
-	for i := 1; i < jobs && err == nil; i++ {
-		name := fmt.Sprint("idle-", i)
-		_, err = bucket.PutString(ctx, name, strings.NewReplacer("name: bench", "name: "+name, "interval:", "object-names: none/, interval:").Replace(string(text)))
-	}
-	if err != nil {
-		return sample{}, err
-	}
-	if err := f.awaitRuns(jobs); err != nil {
+	if err := f.addJobs(ctx, jobs); err != nil {
 		return sample{}, err
 	}
 	time.Sleep(5 * time.Second)
@@ -124,6 +115,30 @@ func idleJobs(ctx context.Context, f *fleet) (sample, error) {
 	})
 	s.note = fmt.Sprintf("%.2f%% of a core", 100*s.cpu.Seconds()/s.wall.Seconds())
 	return s, err
+}
+
+// addJobs deploys copies of the job that find nothing, up to a total, and waits for each job's first run.
+func (f *fleet) addJobs(ctx context.Context, total int) error {
+	text, err := os.ReadFile(filepath.Join(f.dir, "job.yaml"))
+	if err != nil {
+		return err
+	}
+	bucket, err := f.jetStream.KeyValue(ctx, "bucketline_jobs")
+	for i := 1; i < total && err == nil; i++ {
+		idle := strings.NewReplacer("name: bench", "name: "+jobName(i), "interval:", "object-names: none/, interval:")
+		_, err = bucket.PutString(ctx, jobName(i), idle.Replace(string(text)))
+	}
+	if err != nil {
+		return err
+	}
+	return f.awaitRuns(total)
+}
+
+func jobName(i int) string {
+	if i == 0 {
+		return "bench"
+	}
+	return fmt.Sprint("idle-", i)
 }
 
 func emptyPolls(ctx context.Context, f *fleet) (sample, error) {

@@ -1,10 +1,12 @@
 // Demo runs docs/examples/web-logs.yaml against an S3 server on loopback, shows
-// what it wrote, and shows that running it again repeats nothing.
+// what it wrote, and shows that running it again repeats nothing. With -console it
+// then leaves a worker running, with jobs at work.
 package main
 
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/signal"
@@ -27,8 +29,10 @@ const (
 )
 
 func main() {
+	console := flag.Bool("console", false, "end by serving the console, until Ctrl-C")
+	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx)
+	err := run(ctx, *console)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "demo:", err)
@@ -43,7 +47,7 @@ type demo struct {
 	wanted                        int // events in raw that the job should keep
 }
 
-func run(ctx context.Context) (err error) {
+func run(ctx context.Context, console bool) (err error) {
 	heading("Building Bucketline and an S3 server (a few minutes, the first time)")
 	var d demo
 	if d.root, err = testbed.Root(); err != nil {
@@ -70,7 +74,14 @@ func run(ctx context.Context) (err error) {
 	if d.clean, err = server.NewBucket(ctx, "clean"); err != nil {
 		return err
 	}
-	return d.play(ctx)
+	if err = d.play(ctx); err == nil && console {
+		err = d.serveConsole(ctx)
+	}
+	if err == nil {
+		heading("Done")
+		fmt.Println("The server and its data are removed. The binary stays in bin/bucketline.")
+	}
+	return err
 }
 
 func (d *demo) play(ctx context.Context) error {
@@ -93,8 +104,6 @@ func (d *demo) play(ctx context.Context) error {
 			}
 		}
 	}
-	heading("Done")
-	fmt.Println("The server and its data are removed. The binary stays in bin/bucketline.")
 	return nil
 }
 
@@ -138,10 +147,7 @@ func (d *demo) showJob(context.Context) error {
 func (d *demo) runJob(ctx context.Context) error {
 	args := []string{"run", jobFile, "--set", "endpoint=" + d.endpoint}
 	color.Cyan("$ bucketline %s", strings.Join(args, " "))
-	cmd := testbed.Command(ctx, d.binary, args...)
-	cmd.Env = append(cmd.Env, "BUCKETLINE_STATE="+d.state)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = d.root, os.Stdout, os.Stderr
-	return cmd.Run()
+	return d.bucketline(ctx, args...).Run()
 }
 
 func (d *demo) showOutput(ctx context.Context) error {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -29,7 +30,11 @@ const (
 type browser struct {
 	t   *testing.T
 	ctx context.Context
+	// tolerated is part of the text of an error that the test is about to cause.
+	tolerated atomic.Value
 }
+
+func (b *browser) tolerate(text string) { b.tolerated.Store(text) }
 
 func newBrowser(t *testing.T) *browser {
 	program, err := exec.LookPath(cmp.Or(os.Getenv(browserVariable), "chromium"))
@@ -50,8 +55,7 @@ func newBrowser(t *testing.T) *browser {
 	go func() {
 		defer close(heard)
 		for m, err := range messages {
-			// The pages show a refused request themselves.
-			if err == nil && (m.Type == chromedp.ConsoleException || m.Type == "error") && !strings.Contains(m.Text, "Failed to load resource") && !strings.Contains(m.Text, "CORS") {
+			if err == nil && (m.Type == chromedp.ConsoleException || m.Type == "error") && !b.expected(m.Text) {
 				t.Errorf("in the browser: %s", m.Text)
 			}
 		}
@@ -63,6 +67,12 @@ func newBrowser(t *testing.T) *browser {
 	})
 	b.do(chromedp.EmulateViewport(1440, 900))
 	return b
+}
+
+func (b *browser) expected(message string) bool {
+	tolerated, _ := b.tolerated.Load().(string)
+	// The pages show a refused request themselves.
+	return strings.Contains(message, "Failed to load resource") || tolerated != "" && strings.Contains(message, tolerated)
 }
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {

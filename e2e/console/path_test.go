@@ -9,12 +9,10 @@ import (
 
 	"github.com/bucketline/bucketline/internal/corpus"
 	"github.com/bucketline/bucketline/internal/e2e"
-	"github.com/bucketline/bucketline/internal/testbed"
 )
 
 func TestFromAnEmptyConsoleToDeliveredObjects(t *testing.T) {
 	b, r := newBrowser(t), newRig(t)
-	r.home.Env = []string{"BUCKETLINE_SECRET_S3_ACCESS=" + testbed.AccessKey, "BUCKETLINE_SECRET_S3_SECRET=" + testbed.SecretKey}
 	raw, clean := r.bucket("raw"), r.bucket("clean")
 	wanted := 0
 	arrives := func(n int) {
@@ -60,6 +58,11 @@ func TestFromAnEmptyConsoleToDeliveredObjects(t *testing.T) {
 	b.see("[data-option=include-regex] [role=alert]", "missing closing )")
 	b.look("editor-problem")
 	b.fill("include-regex.0", `\.gz$`)
+
+	b.seeNo("[data-step=input] .count", "1")
+	b.press("Run & Trace")
+	b.see(".trace", "Without the output", "line 1 written")
+	b.click("[aria-label='Close the trace']", "")
 
 	b.click("[aria-label='Add action']", "")
 	b.look("editor-add")

@@ -31,6 +31,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	r := &rig{t: t, home: e2e.NewHome(t), server: testbed.S3(t)}
 	r.store = e2e.NewStore(t, r.server)
+	r.home.Env = []string{"AWS_ENDPOINT_URL=" + r.server.Endpoint} // for a draft that has no endpoint yet
 	return r
 }
 

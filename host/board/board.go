@@ -115,5 +115,10 @@ func (b *Board) Last(ctx context.Context, job string) (*run.Summary, error) {
 	return record.Value, nil
 }
 
+// LastRuns mirrors every job's latest run.
+func (b *Board) LastRuns() *bus.Mirror[*run.Summary] {
+	return bus.NewMirror[*run.Summary](b.runs, "last.*")
+}
+
 // Remove forgets a job's runs.
 func (b *Board) Remove(ctx context.Context, job string) error { return b.runs.Purge(ctx, "*."+job, 0) }

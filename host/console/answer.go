@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,7 +9,10 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
+
+	jsonv2 "github.com/go-json-experiment/json"
 
 	"github.com/bucketline/bucketline/host/control"
 	"github.com/bucketline/bucketline/host/deploy"
@@ -52,13 +56,13 @@ func answer[T any](c *console, handle func(*http.Request) (T, error)) http.Handl
 }
 
 // answerVeiled is for answers with text from stores and events, which may hold anything.
-func answerVeiled[T any](c *console, handle func(*http.Request) (T, error)) http.Handler {
+func answerVeiled[T any](c *console, veil func() veil, handle func(*http.Request) (T, error)) http.Handler {
 	return answer(c, func(r *http.Request) (json.RawMessage, error) {
 		value, err := handle(r)
 		if err != nil {
 			return nil, err
 		}
-		return hide(c.veil(), value)
+		return hide(veil(), value)
 	})
 }
 
@@ -73,7 +77,7 @@ func (c *console) fail(w http.ResponseWriter, err error) {
 }
 
 func (c *console) faultOf(err error) fault {
-	v := c.veil().withPieces(func(string) bool { return true })
+	v := c.pieceVeil()
 	f := fault{Error: v.text(err.Error())}
 	if problems, ok := errors.AsType[*job.Problems](err); ok {
 		for _, p := range problems.List {
@@ -102,18 +106,23 @@ func statusOf(err error) int {
 	return http.StatusBadGateway
 }
 
+var errWrongType = errors.New("the value is of the wrong type")
+
 // body reads a request's JSON, which may be left out.
 func body[T any](r *http.Request) (value T, err error) {
-	decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxBody))
-	decoder.DisallowUnknownFields()
-	switch err := decoder.Decode(&value); {
-	case err == nil, errors.Is(err, io.EOF):
-		return value, nil
-	case errors.As(err, new(*http.MaxBytesError)):
+	text, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, maxBody))
+	if err != nil {
 		return value, fmt.Errorf("%w; the most is %d MiB", err, maxBody>>20)
-	default:
-		return value, badRequest("the request's body: %w", err)
+	} else if len(text) == 0 {
+		return value, nil
 	}
+	err = jsonv2.Unmarshal(text, &value, jsonv2.RejectUnknownMembers(true))
+	if wrong, ok := errors.AsType[*jsonv2.SemanticError](err); ok {
+		return value, badRequest("%s: %w", cmp.Or(strings.TrimPrefix(string(wrong.JSONPointer), "/"), "the body"), cmp.Or(wrong.Err, errWrongType))
+	} else if err != nil {
+		return value, badRequest("the body is not JSON: %w", err)
+	}
+	return value, nil
 }
 
 // A page is a part of a list, the newest first.

@@ -24,14 +24,14 @@ func New(cluster *control.Cluster, access Access) http.Handler {
 	c := &console{Cluster: cluster, access: access, drafts: semaphore.NewWeighted(parallelDrafts)}
 	api := http.NewServeMux()
 	for pattern, handle := range map[string]http.Handler{
-		"GET /api/workers":  answer(c, c.workers),
+		"GET /api/workers":  answerVeiled(c, c.errorVeil, c.workers),
 		"GET /api/activity": answer(c, c.activity),
 		"GET /api/schema":   answer(c, c.schema),
 		"GET /api/secrets":  answer(c, c.secrets),
 
-		"GET /api/jobs":                           answer(c, c.jobs),
+		"GET /api/jobs":                           answerVeiled(c, c.errorVeil, c.jobs),
 		"POST /api/jobs":                          answer(c, c.deploy),
-		"GET /api/jobs/{name}":                    answer(c, c.job),
+		"GET /api/jobs/{name}":                    answerVeiled(c, c.errorVeil, c.job),
 		"DELETE /api/jobs/{name}":                 answer(c, c.remove),
 		"GET /api/jobs/{name}/activity":           answer(c, c.activity),
 		"GET /api/jobs/{name}/revisions/{number}": answer(c, c.revision),
@@ -40,15 +40,15 @@ func New(cluster *control.Cluster, access Access) http.Handler {
 		"POST /api/jobs/{name}/pause":             answer(c, c.setPaused(true)),
 		"POST /api/jobs/{name}/resume":            answer(c, c.setPaused(false)),
 
-		"GET /api/jobs/{name}/runs":            answer(c, c.runs),
+		"GET /api/jobs/{name}/runs":            answerVeiled(c, c.errorVeil, c.runs),
 		"POST /api/jobs/{name}/runs":           answer(c, c.trigger),
-		"GET /api/jobs/{name}/runs/{id}":       answer(c, c.await),
-		"GET /api/jobs/{name}/failures":        answerVeiled(c, c.failures),
+		"GET /api/jobs/{name}/runs/{id}":       answerVeiled(c, c.errorVeil, c.await),
+		"GET /api/jobs/{name}/failures":        answerVeiled(c, c.pieceVeil, c.failures),
 		"POST /api/jobs/{name}/failures/retry": answer(c, c.retryFailures),
-		"GET /api/jobs/{name}/rejects":         answerVeiled(c, c.rejects),
+		"GET /api/jobs/{name}/rejects":         answerVeiled(c, c.veil, c.rejects),
 
-		"POST /api/check":  answerVeiled(c, c.check),
-		"POST /api/browse": answerVeiled(c, c.browse),
+		"POST /api/check":  answerVeiled(c, c.veil, c.check),
+		"POST /api/browse": answerVeiled(c, c.veil, c.browse),
 		"POST /api/trace":  http.HandlerFunc(c.trace),
 	} {
 		api.Handle(pattern, handle)

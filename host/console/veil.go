@@ -26,6 +26,8 @@ var secretPiece = regexp.MustCompile(`[\pL\pN]+`)
 type veil struct {
 	secrets []string
 	pattern *regexp.Regexp
+	// errorsOnly spares the names in a status, which its links are made of.
+	errorsOnly bool
 }
 
 // veil reads the secrets anew, as jobs do.
@@ -46,7 +48,7 @@ func newVeil(secrets []string) veil {
 		forms[i] = regexp.QuoteMeta(form)
 	}
 	// There is always the token. A host name comes back in lower case.
-	return veil{secrets, regexp.MustCompile("(?i)" + strings.Join(forms, "|"))}
+	return veil{secrets: secrets, pattern: regexp.MustCompile("(?i)" + strings.Join(forms, "|"))}
 }
 
 // withPieces also hides the words of the chosen secrets. One that a draft gives as a
@@ -60,6 +62,19 @@ func (v veil) withPieces(chosen func(secret string) bool) veil {
 	}
 	return newVeil(all)
 }
+
+// pieceVeil hides every piece of every secret.
+func (c *console) pieceVeil() veil { return c.veil().withPieces(func(string) bool { return true }) }
+
+// errorVeil does so in a status's errors alone.
+func (c *console) errorVeil() veil {
+	v := c.pieceVeil()
+	v.errorsOnly = true
+	return v
+}
+
+// inError matches the JSON pointer of a string that tells of an error.
+var inError = regexp.MustCompile(`/(error$|(problems|unable|troubles)/)`)
 
 func (v veil) text(text string) string { return v.pattern.ReplaceAllLiteralString(text, "[secret]") }
 
@@ -79,7 +94,11 @@ func hide[T any](v veil, value T) (json.RawMessage, error) {
 			return nil, err
 		}
 		if token.Kind() == '"' {
-			token = jsontext.String(v.text(token.String()))
+			text := token.String()
+			if !v.errorsOnly || inError.MatchString(string(in.StackPointer())) {
+				text = v.text(text)
+			}
+			token = jsontext.String(text)
 		}
 		if err := out.WriteToken(token); err != nil {
 			return nil, err

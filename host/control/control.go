@@ -27,6 +27,10 @@ type Cluster struct {
 	Ledgers *ledger.Store
 	Queue   *queue.Queue
 	Board   *board.Board
+
+	clocks   *bus.Mirror[trigger.Clock]
+	lastRuns *bus.Mirror[*run.Summary]
+	facts    factsCache
 }
 
 // Open opens the streams and buckets, and creates them on first use. Cache is a
@@ -38,7 +42,11 @@ func Open(ctx context.Context, b *bus.Bus, machine run.Machine, cache string) (*
 	group.Go(func() (err error) { c.Ledgers, err = ledger.Open(ctx, b); return err })
 	group.Go(func() (err error) { c.Queue, err = queue.Open(ctx, b); return err })
 	group.Go(func() (err error) { c.Board, err = board.Open(ctx, b); return err })
-	return c, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	c.clocks, c.lastRuns = c.Ledgers.Clocks(), c.Board.LastRuns()
+	return c, nil
 }
 
 // Check fails unless a job can be deployed. Its secrets may be on the workers alone.

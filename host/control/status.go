@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/bucketline/bucketline/host/board"
 	"github.com/bucketline/bucketline/host/deploy"
 	"github.com/bucketline/bucketline/host/run"
+	"github.com/bucketline/bucketline/host/trigger"
 )
 
 // A State is a job's condition in a word.
@@ -47,13 +47,28 @@ type Status struct {
 	LastRun  *run.Summary  `json:"last-run,omitempty"`
 }
 
+// A survey is what statuses are made from.
+type survey struct {
+	deployments []deploy.Deployment
+	clocks      map[string]trigger.Clock
+	lastRuns    map[string]*run.Summary
+}
+
 // Status tells of one job.
 func (c *Cluster) Status(ctx context.Context, name string) (Status, error) {
 	d, err := c.Jobs.Deployment(ctx, name)
 	if err != nil {
 		return Status{}, err
 	}
-	all, err := c.statuses(ctx, []deploy.Deployment{d})
+	clock, err := c.Ledgers.For(name).Clock(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	last, err := c.Board.Last(ctx, name)
+	if err != nil {
+		return Status{}, err
+	}
+	all, err := c.statuses(ctx, survey{[]deploy.Deployment{d}, map[string]trigger.Clock{name: clock}, map[string]*run.Summary{name: last}})
 	if err != nil {
 		return Status{}, err
 	}
@@ -62,14 +77,18 @@ func (c *Cluster) Status(ctx context.Context, name string) (Status, error) {
 
 // Statuses tells of every job, by name.
 func (c *Cluster) Statuses(ctx context.Context) ([]Status, error) {
-	deployments, err := c.Jobs.List(ctx)
-	if err != nil {
+	var s survey
+	var group errgroup.Group
+	group.Go(func() (err error) { s.deployments, err = c.Jobs.List(ctx); return err })
+	group.Go(func() (err error) { s.clocks, err = c.clocks.Read(ctx); return err })
+	group.Go(func() (err error) { s.lastRuns, err = c.lastRuns.Read(ctx); return err })
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return c.statuses(ctx, deployments)
+	return c.statuses(ctx, s)
 }
 
-func (c *Cluster) statuses(ctx context.Context, deployments []deploy.Deployment) ([]Status, error) {
+func (c *Cluster) statuses(ctx context.Context, found survey) ([]Status, error) {
 	workers, err := c.Board.Workers(ctx)
 	if err != nil {
 		return nil, err
@@ -78,37 +97,24 @@ func (c *Cluster) statuses(ctx context.Context, deployments []deploy.Deployment)
 	if err != nil {
 		return nil, err
 	}
-	all := make([]Status, len(deployments))
+	all := make([]Status, len(found.deployments))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(16)
-	for i, d := range deployments {
-		all[i] = Status{Name: d.Name, Live: d.Live, Staged: d.Staged, Previous: d.Previous(), Revisions: d.Revisions, Triggers: waiting[d.Name]}
-		group.Go(func() error {
-			err := c.fill(ctx, &all[i], d)
-			all[i].judge(d, workers)
+	for i, d := range found.deployments {
+		group.Go(func() (err error) {
+			s, clock := &all[i], found.clocks[d.Name]
+			*s = Status{
+				Name: d.Name, Live: d.Live, Staged: d.Staged, Previous: d.Previous(), Revisions: d.Revisions,
+				Triggers: waiting[d.Name], Mark: clock.Mark, LastRun: found.lastRuns[d.Name],
+			}
+			if s.Facts, err = c.facts.of(ctx, c.Jobs, d); s.Scheduled && d.Live != 0 && !d.Paused {
+				s.NextTick = clock.Next
+			}
+			s.judge(d, workers)
 			return err
 		})
 	}
 	return all, group.Wait()
-}
-
-func (c *Cluster) fill(ctx context.Context, s *Status, d deploy.Deployment) (err error) {
-	if number := cmp.Or(d.Live, d.Staged); number != 0 {
-		revision, err := c.Jobs.Revision(ctx, d, number)
-		if err != nil {
-			return err
-		}
-		s.Facts = revision.Facts
-	}
-	clock, err := c.Ledgers.For(d.Name).Clock(ctx)
-	if err != nil {
-		return err
-	}
-	if s.Mark = clock.Mark; s.Scheduled && d.Live != 0 && !d.Paused {
-		s.NextTick = clock.Next
-	}
-	s.LastRun, err = c.Board.Last(ctx, d.Name)
-	return err
 }
 
 func (s *Status) judge(d deploy.Deployment, workers []board.Worker) {

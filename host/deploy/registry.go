@@ -29,6 +29,7 @@ const JobsBucket = "bucketline_jobs"
 // A Registry holds the deployed jobs of one NATS.
 type Registry struct {
 	jobs, state *bus.Bucket
+	deployments *bus.Mirror[Deployment]
 	files       jetstream.ObjectStore
 	// cache is the folder that revisions' files are fetched to.
 	cache string
@@ -43,6 +44,7 @@ func Open(ctx context.Context, b *bus.Bus, cache string) (r *Registry, err error
 	if r.state, err = b.Bucket(ctx, jetstream.KeyValueConfig{Bucket: "bucketline_deployments", Description: "The revisions of Bucketline's jobs"}); err != nil {
 		return nil, err
 	}
+	r.deployments = bus.NewMirror[Deployment](r.state, "job.*")
 	r.files, err = b.ObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: "bucketline_files", Description: "The files that travel with Bucketline's jobs"})
 	return r, err
 }
@@ -156,12 +158,12 @@ func (r *Registry) Changes(ctx context.Context, after uint64, report func(Deploy
 
 // List gives the deployed jobs by name.
 func (r *Registry) List(ctx context.Context) (all []Deployment, err error) {
-	_, err = r.Changes(ctx, 0, func(d Deployment) error {
-		if all = slices.DeleteFunc(all, func(old Deployment) bool { return old.Name == d.Name }); d.Exists() {
+	byName, err := r.deployments.Read(ctx)
+	for _, d := range byName {
+		if d.Exists() {
 			all = append(all, d)
 		}
-		return nil
-	})
+	}
 	slices.SortFunc(all, func(a, b Deployment) int { return strings.Compare(a.Name, b.Name) })
 	return all, err
 }

@@ -26,3 +26,8 @@ func (l *Ledger) SetClock(ctx context.Context, change func(*trigger.Clock)) (tri
 	}
 	return record.Value, nil
 }
+
+// Clocks mirrors every job's clock.
+func (s *Store) Clocks() *bus.Mirror[trigger.Clock] {
+	return bus.NewMirror[trigger.Clock](s.bucket, s.For("*").key("clock"))
+}

@@ -49,7 +49,7 @@ function options({ series, format, onPoint }: Props, width: number): uPlot.Optio
         space: 28,
         incrs: wholeSteps,
         grid: { stroke: colour("line"), width: 1 },
-        values: (_, all) => all.map(format),
+        values: (plot, all) => (Array.from(plot.data[1]).some(Boolean) ? all.map(format) : []),
       },
     ],
     series: [

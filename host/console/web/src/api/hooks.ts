@@ -8,8 +8,8 @@ export interface Loaded<T> {
 
 const changed = "changed";
 
-/** Reads a path: once, or again at a gap while the page is in view, and after each action. */
-export function useGet<T>(path: string | undefined, everyMs?: number): Loaded<T> {
+/** Reads a path: once, or again at a gap while the page is in view, after each action, and when the version changes. */
+export function useGet<T>(path: string | undefined, everyMs?: number, version?: string): Loaded<T> {
   const [state, setState] = useState<Loaded<T>>({});
   useEffect(() => {
     if (path === undefined) return;
@@ -34,7 +34,7 @@ export function useGet<T>(path: string | undefined, everyMs?: number): Loaded<T>
       latest.abort();
       clearTimeout(timer);
     };
-  }, [path, everyMs]);
+  }, [path, everyMs, version]);
   return state;
 }
 

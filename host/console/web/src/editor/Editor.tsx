@@ -1,4 +1,4 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { post } from "../api/client";
 import { useAction, useAsk } from "../api/hooks";
 import type { Change, Problem } from "../api/types";
@@ -6,8 +6,8 @@ import { count } from "../format";
 import { links } from "../route";
 import { Confirm } from "../ui/Dialog";
 import { Icon } from "../ui/Icon";
-import { Empty, Notice, Outcome, Trouble } from "../ui/Notice";
-import { same, type Data } from "./data";
+import { Notice, Outcome, Trouble } from "../ui/Notice";
+import { same, type Data, type Fields } from "./data";
 import { read, write } from "./document";
 import { download, dropDraft, keepDraft, keptDraft, type Kept } from "./drafts";
 import { Publish } from "./Publish";
@@ -15,9 +15,10 @@ import type { Catalog } from "./schema";
 import { SetValues } from "./SetValues";
 import { StepPanel } from "./StepPanel";
 import { StepRow } from "./StepRow";
-import { stepWith, stepsOf } from "./steps";
+import { atItsField, stepWith, stepsOf } from "./steps";
 import { TracePanel } from "./trace/TracePanel";
 import { useTrace } from "./trace/useTrace";
+import { useShortcuts } from "./useShortcuts";
 import { YamlPane } from "./YamlPane";
 
 export function Editor(props: { catalog: Catalog; secrets: string[]; stored: Kept }) {
@@ -28,14 +29,16 @@ export function Editor(props: { catalog: Catalog; secrets: string[]; stored: Kep
   const { latest, ...draft } = work;
   const reading = useMemo(() => read(work.text), [work.text]);
   const check = useAsk(JSON.stringify(draft), (signal) => post<{ problems: Problem[] }>("check", draft, signal));
-  const trace = useTrace(draft);
   const action = useAction();
 
-  const job = reading.data;
-  const steps = stepsOf(job ?? {});
+  // While the text is not YAML, as it often is halfway through a line, the forms stay as they were.
+  const readable = useRef<Fields>({});
+  const job = (readable.current = reading.data ?? readable.current);
+  const steps = stepsOf(job);
   const step = steps.find((each) => each.id === selected) ?? steps.find((each) => each.id === `${selected}.0`) ?? steps[0];
-  const problems = check.data?.problems ?? [];
-  const name = String(job?.name ?? stored.job ?? "job");
+  const problems = check.data?.problems.map(atItsField) ?? [];
+  const trace = useTrace(draft, problems.length > 0 && problems.every((problem) => stepWith(steps, problem).role === "output"));
+  const name = String(job.name ?? stored.job ?? "job");
   const differs = (next: Kept) => next.text !== stored.text || !same(next.set, stored.set);
 
   const update = (change: Partial<Kept>) => {
@@ -56,16 +59,10 @@ export function Editor(props: { catalog: Catalog; secrets: string[]; stored: Kep
     setWork(next);
   };
   const save = () => download(`${name}.yaml`, work.text);
-  const shortcut = (event: KeyboardEvent) => {
-    const command = { Enter: trace.start, s: save }[event.key];
-    if (!command || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    event.stopPropagation();
-    command();
-  };
+  useShortcuts({ Enter: trace.start, s: save });
 
   return (
-    <main class="editor" onKeyDownCapture={shortcut}>
+    <main class="editor">
       <header class="row">
         <div class="row grow">
           <a class="crumb" href={stored.job ? links.job(stored.job) : links.home}>
@@ -79,9 +76,7 @@ export function Editor(props: { catalog: Catalog; secrets: string[]; stored: Kep
           ) : (
             check.data && <span class="badge good">Valid</span>
           )}
-          <small class="muted">
-            {differs(work) ? "Draft kept in this browser" : stored.revision && `Revision ${stored.revision}`}
-          </small>
+          <small class="muted">{differs(work) ? "Local draft" : stored.revision && `Revision ${stored.revision}`}</small>
           {differs(work) && (
             <button class="link" onClick={() => setDiscarding(true)}>
               Discard
@@ -103,7 +98,7 @@ export function Editor(props: { catalog: Catalog; secrets: string[]; stored: Kep
       )}
       <Outcome action={action} />
       <Trouble error={check.error} />
-      {job && (
+      <div inert={!reading.data}>
         <StepRow
           catalog={props.catalog}
           job={job}
@@ -114,27 +109,21 @@ export function Editor(props: { catalog: Catalog; secrets: string[]; stored: Kep
           onSelect={select}
           onEdit={edit}
         />
-      )}
+      </div>
       <div class="panes">
-        <section class="card pane" aria-label="Options">
-          {job ? (
-            <StepPanel
-              key={step.id}
-              catalog={props.catalog}
-              secrets={props.secrets}
-              draft={draft}
-              job={job}
-              step={step}
-              onEdit={edit}
-              problems={problems.filter((problem) => stepWith(steps, problem) === step)}
-            >
-              {step.role === "job" && work.set && <SetValues values={work.set} onChange={(set) => update({ set })} />}
-            </StepPanel>
-          ) : (
-            <Empty title="The forms are back once the text is YAML again">
-              <p>{problems[0] && `Line ${problems[0].line}: ${problems[0].message}`}</p>
-            </Empty>
-          )}
+        <section class="card pane" aria-label="Options" inert={!reading.data}>
+          <StepPanel
+            key={step.id}
+            catalog={props.catalog}
+            secrets={props.secrets}
+            draft={draft}
+            job={job}
+            step={step}
+            onEdit={edit}
+            problems={problems.filter((problem) => !reading.data || stepWith(steps, problem) === step)}
+          >
+            {step.role === "job" && work.set && <SetValues values={work.set} onChange={(set) => update({ set })} />}
+          </StepPanel>
         </section>
         <YamlPane
           name={name}

@@ -1,9 +1,9 @@
+import { useMemo } from "preact/hooks";
 import { useGet } from "../api/hooks";
 import type { Revision, Status } from "../api/types";
 import { pathOf } from "../job/state";
 import { useTitle } from "../route";
 import { Trouble } from "../ui/Notice";
-import { useMemo } from "preact/hooks";
 import { Editor } from "./Editor";
 import { catalogOf, type Schema } from "./schema";
 
@@ -31,7 +31,8 @@ export function EditorPage({ job }: { job?: string }) {
       </main>
     );
   }
-  const { text = blankJob, set } = revision.data ?? {};
+  const { text: saved = blankJob, set } = revision.data ?? {};
+  const text = saved.replace(/\r\n?/g, "\n"); // as CodeMirror has it
   const latest = status.data?.revisions?.at(-1)?.number ?? 0;
   return <Editor catalog={catalog} secrets={secrets.data} stored={{ job, revision: number, text, set, latest }} />;
 }

@@ -25,7 +25,9 @@ function passed(step: Step, summary?: Summary) {
   if (!summary || step.role === "job" || step.role === "dead-letter") return undefined;
   if (step.role !== "output") return summary.steps[step.role === "input" ? 0 : Number(step.path[1]) + 1]?.out;
   const own = summary.destinations.filter((destination) => destination.output.startsWith(`${step.id}.`));
-  return summary["more-destinations"] ? undefined : own.reduce((sum, destination) => sum + destination.count, 0);
+  return summary["more-destinations"] || own.length === 0
+    ? undefined
+    : own.reduce((sum, destination) => sum + destination.count, 0);
 }
 
 export function StepRow({ catalog, job, steps, selected, problems, summary, onSelect, onEdit }: Props) {

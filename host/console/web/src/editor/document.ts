@@ -60,7 +60,8 @@ function patch(document: Document, node: unknown, before: Data, after: Data): No
   if (same(before, after)) return node;
   if (isMap(node) && isFields(before) && isFields(after)) return patchMap(document, node, before, after);
   if (isSeq(node) && Array.isArray(before) && Array.isArray(after)) return patchList(document, node, before, after);
-  if (Array.isArray(after) && after.some((item) => same(item, before))) {
+  if (Array.isArray(after) && before != null && !Array.isArray(before)) {
+    // A list of one was written as its item.
     const list = document.createNode([]) as YAMLSeq;
     list.add(node);
     return patchList(document, list, [before], after);

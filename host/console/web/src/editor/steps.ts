@@ -65,6 +65,12 @@ function inOrder(job: Fields): Fields {
   return { ...Object.fromEntries(known), ...job };
 }
 
+/** A missing option has no place in the text, so its problem names the map around it. In a form it has one. */
+export function atItsField(problem: Problem): Problem {
+  const [, missing] = problem.message.match(/the option "([\w-]+)" is required$/) ?? [];
+  return missing ? { ...problem, path: [problem.path, missing].filter(Boolean).join(".") } : problem;
+}
+
 /** A problem belongs to the step that its path leads into, and otherwise to the job. */
 export const stepWith = (steps: Step[], problem: Problem) =>
   steps.findLast((step) => `${problem.path}.`.startsWith(`${step.id}.`)) ?? steps[0];

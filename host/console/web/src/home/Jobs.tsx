@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Status } from "../api/types";
+import { sentence } from "../format";
 import { Progress, runOutcome } from "../job/run";
 import { StateBadge, flow } from "../job/state";
 import { links } from "../route";
@@ -12,7 +13,12 @@ export const needsAttention = (job: Status) => job.state === "failing" || job.st
 function LastRun({ job }: { job: Status }) {
   const last = job["last-run"];
   if (job.running) return <Progress run={job.running[0]} />;
-  if (job.problems) return <span class="clamp ink bad">{job.problems[0]}</span>;
+  if (job.problems)
+    return (
+      <span class="clamp ink bad" title={job.problems[0]}>
+        {sentence(job.problems[0])}
+      </span>
+    );
   if (!last) return <span class="muted">None yet</span>;
   return (
     <>

@@ -15,7 +15,7 @@ export function Commands({ job, action }: { job: Status; action: Action }) {
   const removeJob = () => action.run(() => remove(pathOf(job.name)).then(() => go(links.home)));
   const paused = job.state === "paused";
   return (
-    <div class="row">
+    <div class="row commands">
       <IconButton icon="trash" label="Remove the job" onClick={() => setDialog("remove")} />
       <a class="button" href={links.edit(job.name)}>
         <Icon name="edit" /> Edit

@@ -29,7 +29,7 @@ const columns: Column<Failure>[] = [
 /** A ledger is named for the failures of a replay. */
 export function Failures({ job, ledger = "" }: { job: Status; ledger?: string }) {
   const query = `?ledger=${encodeURIComponent(ledger)}`;
-  const { page, error, pager } = usePaged<Failure>(pathOf(job.name, `/failures${query}&after=${job["last-run"]?.run}`));
+  const { page, error, pager } = usePaged<Failure>(job, `failures${query}`);
   const [asking, setAsking] = useState(false);
   const action = useAction();
   if (!page) return <Trouble error={error} />;

@@ -10,7 +10,7 @@ import { Failures } from "./Failures";
 import { Rejects } from "./Rejects";
 import { Revisions } from "./Revisions";
 import { Runs } from "./Runs";
-import { StateBadge, flow, pathOf } from "./state";
+import { StateBadge, flow, pathOf, versionOf } from "./state";
 
 function Facts({ job }: { job: Status }) {
   const facts = {
@@ -38,8 +38,7 @@ function Facts({ job }: { job: Status }) {
 }
 
 function Tabs({ job, tab }: { job: Status; tab: string }) {
-  const total = (list: string) =>
-    useGet<Page<never>>(pathOf(job.name, `/${list}?limit=0&after=${job["last-run"]?.run}`), 30_000).data?.total;
+  const total = (list: string) => useGet<Page<never>>(pathOf(job.name, `/${list}?limit=0`), 30_000, versionOf(job)).data?.total;
   const totals = { runs: 0, failures: total("failures"), rejects: total("rejects"), revisions: job.revisions?.length };
   return (
     <nav class="tabs" aria-label="Job">

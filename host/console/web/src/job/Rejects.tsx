@@ -4,13 +4,12 @@ import { Empty, Trouble } from "../ui/Notice";
 import { Table, type Column } from "../ui/Table";
 import { When } from "../ui/When";
 import { usePaged } from "./paged";
-import { pathOf } from "./state";
 
 const body = (reject: Reject) => reject.event ?? (reject.event_base64 && `base64: ${reject.event_base64}`);
 
 export function Rejects({ job }: { job: Status }) {
   const [bodies, setBodies] = useState(false);
-  const { page, error, pager } = usePaged<Reject>(pathOf(job.name, `/rejects?bodies=${bodies}`));
+  const { page, error, pager } = usePaged<Reject>(job, `rejects?bodies=${bodies}`);
   if (!page) return <Trouble error={error} />;
   if (page.total === 0) {
     return (

@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { get, post } from "../api/client";
+import { ApiError, get, post } from "../api/client";
 import { useAction } from "../api/hooks";
 import type { Run, Status } from "../api/types";
 import { bytes, count } from "../format";
@@ -20,6 +20,12 @@ const requestOf = (form: typeof blank) => ({
   "other-output": form.output.trim() ? form.output : undefined,
 });
 
+/** Counting a large bucket can outlast one call's patience. */
+const endOf = (path: string, signal: AbortSignal): Promise<Run> =>
+  get<Run>(path, signal).catch((error) =>
+    error instanceof ApiError && error.status === 504 ? endOf(path, signal) : Promise.reject(error),
+  );
+
 /** A replay can start only after a dry run of the very same request. */
 export function Replay({ job, onClose }: { job: Status; onClose: () => void }) {
   const [form, setForm] = useState(blank);
@@ -33,7 +39,7 @@ export function Replay({ job, onClose }: { job: Status; onClose: () => void }) {
   const dryRun = () =>
     action.run(async () => {
       const queued = await post<{ run: string }>(runs, { ...requestOf(form), "dry-run": true });
-      const run = await get<Run>(`${runs}/${queued.run}`, open.signal);
+      const run = await endOf(`${runs}/${queued.run}`, open.signal);
       if (run.error) throw new Error(run.error);
       setCounted({ form, run });
     });

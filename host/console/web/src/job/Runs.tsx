@@ -6,7 +6,7 @@ import { Badge, Empty, Trouble } from "../ui/Notice";
 import { Table, type Column } from "../ui/Table";
 import { When } from "../ui/When";
 import { Progress, newlyFailed, skipped } from "./run";
-import { pathOf } from "./state";
+import { pathOf, versionOf } from "./state";
 
 function Result({ run, running }: { run: Run; running: boolean }) {
   if (running) return <Badge tone="info" text={run["dry-run"] ? "counting" : "running"} />;
@@ -38,7 +38,7 @@ function Objects({ job, run }: { job: string; run: Run }) {
 }
 
 export function Runs({ job }: { job: Status }) {
-  const { data: ended, error } = useGet<Run[]>(pathOf(job.name, `/runs?after=${job["last-run"]?.started}`), 10_000);
+  const { data: ended, error } = useGet<Run[]>(pathOf(job.name, "/runs"), 10_000, versionOf(job));
   if (!ended) return <Trouble error={error} />;
   const running = job.running ?? [];
   const runs = [...running, ...ended.filter((run) => !running.some((other) => other.started === run.started))];

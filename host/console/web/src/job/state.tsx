@@ -15,3 +15,6 @@ export const StateBadge = ({ state }: { state: State }) => <Badge tone={tones[st
 export const flow = (job: Status) => (job.input ? `${job.input} → ${job.outputs?.join(", ")}` : "");
 
 export const pathOf = (job: string, rest = "") => `jobs/${encodeURIComponent(job)}${rest}`;
+
+/** Changes when a run ends, which is when the job's lists do. */
+export const versionOf = (job: Status) => job["last-run"]?.started;

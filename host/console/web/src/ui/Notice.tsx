@@ -7,7 +7,7 @@ export type Tone = "good" | "bad" | "warn" | "info" | "plain";
 
 export const Notice = ({ tone, children }: { tone: Tone; children: ComponentChildren }) => (
   <div class={`notice ${tone}`} role={tone === "bad" ? "alert" : "status"}>
-    <Icon name={tone === "good" ? "check" : "alert"} />
+    <Icon name={tone === "bad" || tone === "warn" ? "alert" : "check"} />
     <div>{children}</div>
   </div>
 );

@@ -7,7 +7,6 @@ import { classHighlighter } from "@lezer/highlight";
 export const yamlView = (label: string) => [
   EditorView.cspNonce.of(document.querySelector<HTMLElement>("meta[name=style-nonce]")?.nonce ?? ""),
   EditorView.contentAttributes.of({ "aria-label": label }),
-  EditorView.lineWrapping,
   lineNumbers(),
   yaml(),
   syntaxHighlighting(classHighlighter),

@@ -31,6 +31,7 @@ export function Combobox({ attributes, suggestions, note, open, onOpen, onText }
   const list = useRef<HTMLDivElement>(null);
   const active = suggestions.findIndex(({ value }) => value === activeValue);
   useEffect(() => list.current?.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" }), [active]);
+  useEffect(() => list.current?.scrollIntoView({ block: "nearest" }), [open, suggestions.length]);
 
   const enter = (text: string, stayOpen = true) => {
     onText(text);

@@ -1,6 +1,6 @@
 // Fields that hold others: lists, maps and choices.
 import type { FieldProps } from "@rjsf/utils";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { IconButton } from "../../ui/Icon";
 import { fieldsOf, isScalar, listOf, moved, setIn, type Data } from "../data";
 import type { Schema } from "../schema";
@@ -10,25 +10,29 @@ interface InnerProps {
   parent: FieldProps;
   step: string | number;
   source: Schema;
+  hint?: string;
   data: Data;
   onData: (data: Data) => void;
 }
 
 /** Hands changes up whole, since the job may spell the container in a shorter way than the path does. */
-function Inner({ parent, step, source, data, onData }: InnerProps) {
+function Inner({ parent, step, source, hint, data, onData }: InnerProps) {
   const { SchemaField } = parent.registry.fields;
   const { schema, ui } = shapeOf(source, data);
   const path = [...parent.fieldPathId.path, step];
+  // The library does not render a field again for a new function, so it keeps the first.
+  const latest = useRef(onData);
+  latest.current = onData;
   const { registry, onBlur, onFocus } = parent;
   return (
     <div class="fill">
       <SchemaField
         {...{ registry, onBlur, onFocus, schema }}
         name={`${parent.name} ${typeof step === "number" ? step + 1 : step || "value"}`}
-        uiSchema={{ ...ui, "ui:options": { source, bare: true } }}
+        uiSchema={{ ...ui, "ui:options": { source, bare: true, placeholder: hint } }}
         fieldPathId={{ $id: `${parent.fieldPathId.$id}.${step}`, path }}
         formData={data}
-        onChange={(value, at) => onData(setIn(data, at.slice(path.length), value))}
+        onChange={(value, at) => latest.current(setIn(data, at.slice(path.length), value))}
       />
     </div>
   );
@@ -40,6 +44,7 @@ const setter = (props: FieldProps) => (data: Data) => props.onChange(data, props
 export function ListField(props: FieldProps) {
   const items = listOf(props.formData);
   const source = itemsOf(sourceOf(props.uiSchema));
+  const blank = items.length > 0 ? "Add another…" : undefined;
   const set = (list: Data[]) => setter(props)(list.length > 0 ? list : undefined);
   // An emptied row in the middle stays, or the next would slide under the cursor.
   const change = (i: number, item: Data) =>
@@ -48,7 +53,14 @@ export function ListField(props: FieldProps) {
     <div class="rows">
       {[...items, undefined].map((item, i) => (
         <div class="item" key={i}>
-          <Inner parent={props} step={i} source={source} data={item} onData={(data) => change(i, data)} />
+          <Inner
+            parent={props}
+            step={i}
+            source={source}
+            hint={i === items.length ? blank : undefined}
+            data={item}
+            onData={(data) => change(i, data)}
+          />
           {i > 0 && i < items.length && !source.type && (
             <IconButton icon="up" label="Move up" onClick={() => set(moved(items, i, i - 1))} />
           )}
@@ -104,6 +116,7 @@ export function MapField(props: FieldProps) {
             parent={props}
             step={key}
             source={sourceFor(value)}
+            hint="value"
             data={value}
             onData={(data) => splice(i, [key, data ?? ""])}
           />
@@ -138,7 +151,7 @@ export function ChoiceField(props: FieldProps) {
         value={name}
         onChange={(e) => spell(e.currentTarget.value, undefined)}
       >
-        <option value="">{name ? "None" : "Choose…"}</option>
+        <option value="">{name ? "None" : (props.uiSchema?.["ui:options"]?.placeholder ?? "Not set")}</option>
         {[...new Set([...bare.map(String), ...Object.keys(withOptions), name])].map(
           (choice) => choice && <option key={choice}>{choice}</option>,
         )}

@@ -26,5 +26,7 @@ export function groupsOf<T extends { name: string }>(role: Role, options: T[]) {
     if (titles?.[option.name]) groups.push({ title: titles[option.name], options: [] });
     groups.at(-1)!.options.push(option);
   }
-  return groups.filter((group) => group.options.length > 0);
+  // A plugin with few options shows them all, since nothing says which of them matter.
+  const whole = (i: number) => i === 0 && (!titles || groups[0].options.length <= 6);
+  return groups.map((group, i) => ({ ...group, whole: whole(i) })).filter((group) => group.options.length > 0);
 }

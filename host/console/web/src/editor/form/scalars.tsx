@@ -36,13 +36,14 @@ export function ScalarField(props: FieldProps) {
   const source = sourceOf(props.uiSchema);
   const value = textOf(props.formData);
   const onText = (text: string) => props.onChange(valueOf(text, source), props.fieldPathId.path);
-  const attributes = { ...attributesOf(props), value, placeholder: isScalar(source.default) ? textOf(source.default) : "" };
+  const fallback = isScalar(source.default) ? textOf(source.default) : "";
+  const attributes = { ...attributesOf(props), value, placeholder: props.uiSchema?.["ui:options"]?.placeholder ?? fallback };
 
   const choices = source.type === "boolean" ? ["true", "false"] : source.enum?.map(textOf);
   if (choices) {
     return (
       <select {...attributesOf(props)} class={value ? "" : "muted"} value={value} onChange={(e) => onText(e.currentTarget.value)}>
-        <option value="">{attributes.placeholder ? `Default: ${attributes.placeholder}` : "Not set"}</option>
+        <option value="">{fallback ? `Default: ${fallback}` : "Not set"}</option>
         {[...new Set([...choices, value])].map((choice) => choice && <option key={choice}>{choice}</option>)}
       </select>
     );

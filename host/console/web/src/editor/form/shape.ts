@@ -1,7 +1,7 @@
 // A job's schema allows several spellings of most options. A form shows one control for
 // each, so this gives the form library a plain schema, and names the field for the rest.
 import type { RJSFSchema, UiSchema } from "@rjsf/utils";
-import { fieldsOf, isFields, isScalar, same, type Data } from "../data";
+import { fieldsOf, isFields, isScalar, listOf, same, type Data } from "../data";
 import type { Schema } from "../schema";
 
 export interface Shape {
@@ -44,4 +44,21 @@ export function shapeOf(source: Schema, data: Data): Shape {
     ({ schema: properties[name], ui: ui[name] } = shapeOf(option, given[name]));
   }
   return { schema: { type: "object", properties, required: source.required }, ui };
+}
+
+/** The paths of the fields inside a value that have a label of their own. */
+export function labelsIn(source: Schema, data: Data): string[] {
+  const under = (step: string | number, inner: Schema, value: Data) => labelsIn(inner, value).map((path) => `${step}.${path}`);
+  switch (fieldFor(source, data)) {
+    case "object":
+      return Object.keys(source.properties!);
+    case "list":
+      return listOf(data).flatMap((item, i) => under(i, itemsOf(source), item));
+    case "choice":
+      return Object.entries(fieldsOf(data)).flatMap(([name, options]) =>
+        under(name, source.anyOf![1].properties![name] ?? {}, options),
+      );
+    default:
+      return [];
+  }
 }

@@ -1,26 +1,24 @@
-import type { FieldTemplateProps, ObjectFieldTemplateProps } from "@rjsf/utils";
+import type { FieldTemplateProps, ObjectFieldTemplateProps, UiSchema } from "@rjsf/utils";
 import { useContext, useRef, useState } from "preact/hooks";
 import { sentence } from "../../format";
 import { Icon } from "../../ui/Icon";
 import { Surroundings, optionOf, problemsIn } from "./context";
 import { common, groupsOf } from "./groups";
 import { Prose } from "./Prose";
-import { sourceOf } from "./shape";
+import { labelsIn, sourceOf } from "./shape";
 
-export function FieldTemplate({ id, label, required, schema, uiSchema, fieldPathId, children }: FieldTemplateProps) {
+const firstControl = (id: string, ui?: UiSchema) => id + ({ list: ".0", map: ":key.0" }[String(ui?.["ui:field"])] ?? "");
+
+export function FieldTemplate({ id, label, required, formData, uiSchema, fieldPathId, children }: FieldTemplateProps) {
   const around = useContext(Surroundings);
   if (fieldPathId.path.length === 0 || uiSchema?.["ui:options"]?.bare) return <>{children}</>;
   // A problem shows once, at the innermost field that has a label.
   const option = optionOf(id);
-  const inner = Object.keys(schema.properties ?? {}).flatMap((name) => problemsIn(around, `${option}.${name}`));
-  const inContainer = uiSchema?.["ui:field"] === "list" || uiSchema?.["ui:field"] === "choice";
-  const problems = problemsIn(around, option).filter(
-    (problem) =>
-      !inner.includes(problem) && !(inContainer && /\.\d+\.\D/.test(problem.path.slice(problem.path.lastIndexOf(option)))),
-  );
+  const inner = labelsIn(sourceOf(uiSchema), formData).flatMap((path) => problemsIn(around, `${option}.${path}`));
+  const problems = problemsIn(around, option).filter((problem) => !inner.includes(problem));
   return (
     <div class={`field ${problems.length > 0 ? "invalid" : ""}`} data-option={option}>
-      <label for={id}>
+      <label for={firstControl(id, uiSchema)}>
         {label}
         {required && (
           <span class="ink bad" title="Required">
@@ -34,7 +32,7 @@ export function FieldTemplate({ id, label, required, schema, uiSchema, fieldPath
         <div id={`${id}:note`}>
           {problems.map((problem) => (
             <small class="ink bad" role="alert">
-              {sentence(problem.message.replace(`${label}: `, ""))}
+              {sentence(problem.message.replace(/^[\w-]+: /, ""))}
             </small>
           ))}
           <small class="muted">
@@ -48,11 +46,18 @@ export function FieldTemplate({ id, label, required, schema, uiSchema, fieldPath
 
 type Option = ObjectFieldTemplateProps["properties"][number];
 
-function Group({ title, options, matters }: { title: string; options: Option[]; matters: (name: string) => boolean }) {
+interface GroupProps {
+  title: string;
+  options: Option[];
+  whole: boolean;
+  matters: (name: string) => boolean;
+}
+
+function Group({ title, options, whole, matters }: GroupProps) {
   const [all, setAll] = useState(false);
   // A field does not vanish while it is being emptied.
   const seen = useRef(new Set<string>()).current;
-  for (const { name } of options) if (!title || matters(name)) seen.add(name);
+  for (const { name } of options) if (whole || matters(name)) seen.add(name);
   const more = options.filter(({ name }) => !seen.has(name));
   return (
     <section class="group">

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { bytes, count, duration } from "../../format";
 import { IconButton } from "../../ui/Icon";
-import { Empty, Notice } from "../../ui/Notice";
+import { Badge, Empty, Notice } from "../../ui/Notice";
 import type { Summary } from "./items";
 import { Journey, toneOf } from "./Journey";
 import { Objects } from "./Objects";
@@ -25,6 +25,7 @@ export function TracePanel({ trace }: { trace: Trace }) {
         <small class="muted clamp fill" role="status">
           {trace.summary ? told(trace.summary) : trace.running && "Reading…"}
         </small>
+        {trace.withoutOutput && <Badge tone="plain" text="without the output" />}
         {trace.stale && (
           <button class="badge warn" onClick={trace.start}>
             The job has changed: run again

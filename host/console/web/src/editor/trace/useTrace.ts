@@ -1,11 +1,15 @@
 import { useEffect, useState } from "preact/hooks";
 import { stream } from "../../api/client";
 import type { Draft } from "../../api/types";
+import { read, write } from "../document";
 import type { Item } from "./items";
 
-export function useTrace(draft: Draft) {
+/** Until its output is ready, a job is traced with one that needs no options. */
+const printing = (draft: Draft) => ({ ...draft, text: write(draft.text, { ...read(draft.text).data, output: "print" }) });
+
+export function useTrace(draft: Draft, outputUnready: boolean) {
   const [limit, setLimit] = useState(5);
-  const [asked, ask] = useState<{ draft: Draft; limit: number }>();
+  const [asked, ask] = useState<{ draft: Draft; limit: number; outputUnready: boolean }>();
   const [items, setItems] = useState<Item[]>([]);
 
   useEffect(() => {
@@ -13,8 +17,9 @@ export function useTrace(draft: Draft) {
     if (!asked) return;
     const stop = new AbortController();
     const add = (item: Item) => stop.signal.aborted || setItems((earlier) => [...earlier, item]);
+    const request = { ...(asked.outputUnready ? printing(asked.draft) : asked.draft), limit: asked.limit };
     const follow = async () => {
-      for await (const item of stream<Item>("trace", { ...asked.draft, limit: asked.limit }, stop.signal)) add(item);
+      for await (const item of stream<Item>("trace", request, stop.signal)) add(item);
     };
     follow().catch((error: Error) => add({ error: error.message }));
     return () => stop.abort();
@@ -25,16 +30,17 @@ export function useTrace(draft: Draft) {
     items,
     limit,
     open: !!asked,
+    withoutOutput: asked?.outputUnready,
     running: !last?.summary && !last?.error,
     summary: last?.summary,
     error: last?.error,
     /** The job has been edited since. */
     stale: JSON.stringify(asked?.draft) !== JSON.stringify(draft),
-    start: () => ask({ draft, limit }),
+    start: () => ask({ draft, limit, outputUnready }),
     close: () => ask(undefined),
     setLimit(next: number) {
       setLimit(next);
-      ask({ draft, limit: next });
+      ask({ draft, limit: next, outputUnready });
     },
   };
 }
