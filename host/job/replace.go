@@ -7,7 +7,7 @@ import "slices"
 func (l *loader) replaceOutput(root *node) (ok bool) {
 	output, fault := parse(l.source.Output.Text)
 	if fault != nil {
-		fault.position.file = l.source.Output.Name
+		fault.file = l.source.Output.Name
 		l.add(l.problem(fault.position, nil, fault.message))
 		return false
 	}
