@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	protocol "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -142,6 +143,23 @@ func (b *browser) keys(keys string) { b.do(chromedp.KeyEvent(keys)) }
 
 func (b *browser) control(key string) {
 	b.do(chromedp.KeyEvent(key, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+}
+
+// tabTo presses Tab until a control whose name starts with the label has the focus, and then Enter.
+func (b *browser) tabTo(label string) {
+	b.t.Helper()
+	arrived := fmt.Sprintf(`(e => e !== document.body && (e.ariaLabel ?? e.innerText).trim().startsWith(%q))(document.activeElement)`, label)
+	for deadline := time.Now().Add(patience); !evaluate[bool](b, arrived); b.keys(kb.Tab) {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("Tab does not reach %q", label)
+		}
+	}
+	b.keys(kb.Enter)
+}
+
+func (b *browser) downloadTo(folder string) {
+	_, err := chromedp.CallBrowser(b.ctx, protocol.SetDownloadBehavior, protocol.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder})
+	must(b.t, err)
 }
 
 func field(option string) string { return fmt.Sprintf("[id=%q]", "option."+option) }

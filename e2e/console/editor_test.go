@@ -15,6 +15,7 @@ import (
 
 	"github.com/bucketline/bucketline/host/control"
 	"github.com/bucketline/bucketline/host/deploy"
+	"github.com/bucketline/bucketline/internal/e2e"
 	"github.com/bucketline/bucketline/sdk"
 	"github.com/bucketline/bucketline/sdk/option"
 )
@@ -104,6 +105,35 @@ func TestFormsAndTextStayInStep(t *testing.T) {
 	if stored.Text != editedInForms+"tags: [a]" || stored.Set["bucket"] != r.store.Bucket.Name {
 		t.Errorf("revision 3 is %+v", stored)
 	}
+}
+
+func TestStepsByKeyboardAlone(t *testing.T) {
+	b, r, downloads := newBrowser(t), newRig(t).serve(), t.TempDir()
+	b.downloadTo(downloads)
+	b.open(r.link)
+	b.tabTo("New job")
+	b.tabTo("Add output")
+	b.tabTo("print")
+	b.see("[data-step='output.1']", "print")
+	b.tabTo("Add output")
+	b.tabTo("A dead letter")
+	b.tabTo("file")
+	b.see("[data-step=dead-letter]", "file")
+	b.tabTo("s3 output")
+	b.tabTo("Remove the step")
+	const want = "name: new-job\ninput:\n  s3: {}\noutput:\n  - print: {}\ndead-letter:\n  file: {}\n"
+	if b.seeNo("[data-step]", "s3 output"); b.yaml() != want {
+		t.Fatalf("the steps made\n%s", b.yaml())
+	}
+	b.control("s")
+	e2e.Await(t, "the saved file", func() bool {
+		saved, _ := os.ReadFile(filepath.Join(downloads, "new-job.yaml"))
+		return string(saved) == want
+	})
+	b.tabTo("Discard")
+	b.see("dialog", "Discard the draft?")
+	b.tabTo("Discard")
+	b.see("[data-step]", "s3 output")
 }
 
 func TestShowingEveryFormLeavesTheExamplesAsTheyAre(t *testing.T) {

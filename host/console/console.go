@@ -4,6 +4,7 @@ package console
 
 import (
 	"net/http"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -17,6 +18,8 @@ type console struct {
 	*control.Cluster
 	access Access
 	drafts *semaphore.Weighted
+
+	jobSchema atomic.Pointer[[]byte]
 }
 
 // New gives the handler of the console's page, its files and its API.

@@ -13,8 +13,16 @@ import (
 	"github.com/bucketline/bucketline/sdk"
 )
 
+// schema is made once, since a worker's plugins stay the same.
 func (c *console) schema(r *http.Request) (json.RawMessage, error) {
-	return job.Schema(r.Context(), c.Machine.Plugins)
+	if made := c.jobSchema.Load(); made != nil {
+		return *made, nil
+	}
+	schema, err := job.Schema(r.Context(), c.Machine.Plugins)
+	if err == nil {
+		c.jobSchema.Store(&schema)
+	}
+	return schema, err
 }
 
 func (c *console) secrets(*http.Request) ([]string, error) { return listed(c.Machine.Secrets.Names()) }

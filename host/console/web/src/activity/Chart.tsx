@@ -21,6 +21,9 @@ interface Props {
 const height = 124;
 const wholeSteps = Array.from({ length: 16 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
 
+/** Room for the outer halves of the first and the last bar. */
+const withRoom = (first: number, last: number): [number, number] => [first - (last - first) / 100, last + (last - first) / 100];
+
 function options({ series, format, onPoint }: Props, width: number): uPlot.Options {
   const style = getComputedStyle(document.body);
   const colour = (name: string) => style.getPropertyValue(`--${name}`);
@@ -34,7 +37,10 @@ function options({ series, format, onPoint }: Props, width: number): uPlot.Optio
     padding: [8, 14, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: false } },
-    scales: { y: { range: (_, __, max) => [0, Math.max(max * 1.05, 2)] } },
+    scales: {
+      x: { range: (_, first, last) => withRoom(first, last) },
+      y: { range: (_, __, max) => [0, Math.max(max * 1.05, 2)] },
+    },
     axes: [
       {
         ...axis,
