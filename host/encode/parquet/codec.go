@@ -33,6 +33,13 @@ func (snappy) Encode(dst, src []byte) ([]byte, error) {
 
 func (snappy) Decode(dst, src []byte) ([]byte, error) { return s2.Decode(dst, src) }
 
+// appendSnappyLiteral appends a Snappy block that holds data, which is not empty, as it is.
+func appendSnappyLiteral(dst, data []byte) []byte {
+	const literalWithLongLength = 63 << 2
+	dst = append(binary.AppendUvarint(dst, uint64(len(data))), literalWithLongLength)
+	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(data)-1)), data...)
+}
+
 // compress leaves in b.packed a page of b.body and then the values, which are a
 // Snappy block. It returns the page's size before compression.
 func (b *pageBuffers) compress(codec codec, values []byte) (size int, err error) {

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"errors"
 	"math"
 
@@ -125,6 +126,15 @@ func (d *dealer) widen(f *field, c class) bool {
 
 // value puts the value at i in a slot of f, and returns its end.
 func (d *dealer) value(f *field, slot, i int) (end int) {
+	if d.text[i] == '"' && f.kind == kindString {
+		// The commonest value is a string without escapes.
+		text := d.text[i+1:]
+		if size := bytes.IndexByte(text, '"'); i+size < d.clear {
+			f.values.addText(text[:size])
+			f.fill(slot)
+			return i + size + len(`""`)
+		}
+	}
 	var n number
 	c := classString
 	switch first := d.text[i]; {

@@ -23,6 +23,8 @@ type vector struct {
 	dictionary dictionary
 	plain      bool
 	bounds     bounds
+	// unpacked counts the segments still to be stored as they are, after one that hardly shrank.
+	unpacked int
 }
 
 // A segment is the values of a page to be. It is made while they are in the
@@ -125,7 +127,7 @@ func (f *field) cut(last bool) (err error) {
 			data = b.plain(typ, data)
 			f.widenBounds(data, count)
 		}
-		b.packed = s2.EncodeSnappy(b.packed[:cap(b.packed)], data)
+		b.packed = v.compress(b.packed, data)
 		v.segments = append(v.segments, segment{count, indexed, bytes.Clone(b.packed)})
 		v.cutCount, v.cutSize = f.count, v.cutSize+len(b.packed)
 	}
@@ -133,6 +135,21 @@ func (f *field) cut(last bool) (err error) {
 		f.widenBounds(v.dictionary.entries, v.dictionary.count)
 	}
 	return err
+}
+
+// compress makes a Snappy block. Random ids are slow to search and give next to nothing,
+// so only some of their segments are tried.
+func (v *vector) compress(dst, data []byte) []byte {
+	const minSaving, pause = 12, 7 // a twelfth
+	if v.unpacked > 0 {
+		v.unpacked--
+		return appendSnappyLiteral(dst[:0], data)
+	}
+	dst = s2.EncodeSnappy(dst[:cap(dst)], data)
+	if len(data)-len(dst) < len(data)/minSaving {
+		v.unpacked = pause
+	}
+	return dst
 }
 
 // index fills b.indexes with the values' places in the dictionary, if that pays.
