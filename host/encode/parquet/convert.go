@@ -102,8 +102,8 @@ func (c *converter) leaf(f *field, v event.Value) (err error) {
 // seat gives each of f's children its member of the object, and adds the other
 // members to c.extra. Of a repeated key the last is seated, as in every action.
 func (c *converter) seat(f *field, object event.Value) []event.Value {
-	seats, expected := append(c.seats[f.depth][:0], make([]event.Value, len(f.children))...), 0
-	c.seats[f.depth] = seats
+	c.seats[f.depth] = append(c.seats[f.depth][:0], make([]event.Value, len(f.children))...)
+	seats, expected := c.seats[f.depth], 0
 	for name, member := range object.Members() {
 		if child := f.child(name, expected); child != nil {
 			member, seats[child.index], expected = seats[child.index], member, child.index+1

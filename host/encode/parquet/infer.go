@@ -32,14 +32,14 @@ const (
 
 // classify gives the class of a value of f.
 func classify(f *field, v event.Value) class {
-	switch kind := v.Kind(); {
-	case kind == event.String:
+	switch kind := v.Kind(); kind {
+	case event.String:
 		return classString
-	case kind == event.Number:
+	case event.Number:
 		return readNumber(v.Text()).class
-	case kind == event.Bool:
+	case event.Bool:
 		return classBoolean
-	case kind == event.Null:
+	case event.Null:
 		return 0
 	default:
 		return f.containerClass(kind == event.Array)

@@ -67,10 +67,9 @@ func (v *vector) size() int { return len(v.fresh) + v.cutSize + v.dictionary.siz
 type width int
 
 // Text has no one width: each value follows its length.
-const (
-	textWidth  width = 0
-	lengthSize       = 4
-)
+const textWidth width = 0
+
+const lengthSize = 4
 
 func widthOf(typ parquet.Type) width {
 	if typ.Kind() == parquet.ByteArray {
