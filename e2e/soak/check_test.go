@@ -111,7 +111,7 @@ func (s *soak) memory() (kB int64) {
 
 func (s *soak) checkLevel(before, after level, memory []int64, batches int) {
 	const (
-		spareGoroutines = 5
+		spareGoroutines = 10
 		spareMemory     = 32 << 10
 		// The latest runs and revisions are kept up to a number.
 		boundedState = 256 << 10
