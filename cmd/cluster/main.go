@@ -112,9 +112,9 @@ func fill(ctx context.Context, store *testbed.Server) error {
 // writeSettings writes what a shell needs to reach the cluster.
 func writeSettings(path string, variables []string, bin string) error {
 	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	script := "unset AWS_PROFILE AWS_SESSION_TOKEN\nexport PATH=" + quote(bin) + ":\"$PATH\"\n"
+	script := fmt.Appendf(nil, "unset AWS_PROFILE AWS_SESSION_TOKEN\nexport PATH=%s:\"$PATH\"\n", quote(bin))
 	for _, variable := range variables {
-		script += "export " + quote(variable) + "\n"
+		script = fmt.Appendln(script, "export", quote(variable))
 	}
-	return os.WriteFile(path, []byte(script), 0o600)
+	return os.WriteFile(path, script, 0o600)
 }

@@ -107,7 +107,7 @@ func (s *soak) keepLogs() {
 	if !s.t.Failed() {
 		return
 	}
-	file, err := os.CreateTemp("", "bucketline-soak-*.log") //nolint:usetesting // It is to outlast the test.
+	file, err := os.CreateTemp("", "bucketline-soak-*.log")
 	s.must(err)
 	defer file.Close()
 	for _, w := range s.everyWorker() {
