@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/bucketline/bucketline/host/control"
-	"github.com/bucketline/bucketline/host/run"
 	"github.com/bucketline/bucketline/internal/e2e"
 	"github.com/bucketline/bucketline/internal/testbed"
 )
@@ -127,10 +126,10 @@ func decode[T any](r reply) (value T) {
 }
 
 // run triggers a job through the API, and waits for the run's end.
-func (r *rig) run(job string, request fields) run.Summary {
+func (r *rig) run(job string, request fields) {
 	r.t.Helper()
 	queued := decode[struct{ Run string }](r.call("POST api/jobs/"+job+"/runs", request))
-	return decode[run.Summary](r.call("GET api/jobs/"+job+"/runs/"+queued.Run, nil))
+	r.call("GET api/jobs/"+job+"/runs/"+queued.Run, nil).expect(http.StatusOK, queued.Run, `"objects"`)
 }
 
 func (r *rig) status(job string) control.Status {

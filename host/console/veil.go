@@ -73,8 +73,12 @@ func (c *console) errorVeil() veil {
 	return v
 }
 
-// inError matches the JSON pointer of a string that tells of an error.
-var inError = regexp.MustCompile(`/(error$|(problems|unable|troubles)/)`)
+// errorFields are those of a status, a worker or a run that tell of errors.
+var errorFields = []string{"error", "problems", "unable", "troubles"}
+
+func inError(place jsontext.Pointer) bool {
+	return slices.Contains(errorFields, place.LastToken()) || slices.Contains(errorFields, place.Parent().LastToken())
+}
 
 func (v veil) text(text string) string { return v.pattern.ReplaceAllLiteralString(text, "[secret]") }
 
@@ -95,7 +99,7 @@ func hide[T any](v veil, value T) (json.RawMessage, error) {
 		}
 		if token.Kind() == '"' {
 			text := token.String()
-			if !v.errorsOnly || inError.MatchString(string(in.StackPointer())) {
+			if len(text) >= shortestHidden && (!v.errorsOnly || inError(in.StackPointer())) {
 				text = v.text(text)
 			}
 			token = jsontext.String(text)
