@@ -5,7 +5,7 @@ BUF := go tool -modfile=tools/buf/go.mod buf
 LINT := go tool -modfile=tools/lint/go.mod golangci-lint
 FUZZTIME ?= 30s
 
-.PHONY: wasm-examples build test demo console cluster soak bench dist generate lint fuzz s3server
+.PHONY: wasm-examples build test race demo console cluster soak bench dist generate lint fuzz s3server
 
 build:
 	go build -o bin/ ./cmd/bucketline
@@ -13,6 +13,12 @@ build:
 # -count=1, since Go's test cache cannot see the binary that some tests run.
 test: build s3server
 	go test -count=1 ./...
+
+# The binary and its plugins get the detector too, and report to files, since many are killed. Needs a C compiler.
+race: s3server
+	rm -rf bin/races && mkdir -p bin/races
+	CGO_ENABLED=1 GORACE="log_path=$(CURDIR)/bin/races/report atexit_sleep_ms=0" go test -race -count=1 -timeout 30m $(or $(ARGS),./...)
+	! grep -r "" bin/races
 
 # Into bin/wasm. Two of them need cargo and zig; see wasm-examples/Makefile.
 wasm-examples:

@@ -23,13 +23,13 @@ func rows(prefix string, s schema) string {
 		if slices.Contains(holder.Required, o.Key) {
 			preset = "required"
 		}
-		meaning := o.Value.Description
+		meaning := []string{o.Value.Description}
 		for _, other := range holder.Properties {
 			if other.Value.AliasOf == o.Key {
-				meaning += fmt.Sprintf(" Also spelt `%s`.", other.Key)
+				meaning = append(meaning, fmt.Sprintf("Also spelt `%s`.", other.Key))
 			}
 		}
-		cells := []string{"`" + prefix + o.Key + "`", valueOf(o.Value), preset, strings.TrimSpace(meaning)}
+		cells := []string{"`" + prefix + o.Key + "`", valueOf(o.Value), preset, strings.TrimSpace(strings.Join(meaning, " "))}
 		for _, cell := range cells {
 			text.WriteString("| " + strings.ReplaceAll(cell, "|", `\|`) + " ")
 		}

@@ -54,7 +54,7 @@ func TestStagePromoteAndRollBack(t *testing.T) {
 func TestABadPutLeavesTheLastGoodJobRunningEvenAfterARestart(t *testing.T) {
 	r := newRig(t)
 	worker := r.serve()
-	r.put("web", r.job("web", "", stamping("good")))
+	r.put(r.job("web", "", stamping("good")))
 	e2e.Await(t, "the put", func() bool { return r.Run("status", "web").Code == 0 })
 	for text, want := range map[string]string{
 		"name: [":                         "web:1:",
@@ -62,7 +62,7 @@ func TestABadPutLeavesTheLastGoodJobRunningEvenAfterARestart(t *testing.T) {
 		r.job("other", "", ""):            "they must be the same",
 		r.job("web", "access-key: a, secret-key: hunter2hunter2", ""): "cannot hold a secret's value",
 	} {
-		r.put("web", text)
+		r.put(text)
 		e2e.Await(t, "status to say "+want, func() bool { return strings.Contains(r.Run("status", "web").Stdout, want) })
 	}
 	worker.Signal(syscall.SIGTERM)
@@ -70,7 +70,7 @@ func TestABadPutLeavesTheLastGoodJobRunningEvenAfterARestart(t *testing.T) {
 	r.serve()
 	r.expectVersion("good")
 
-	r.put("web", r.job("web", "", stamping("mended")))
+	r.put(r.job("web", "", stamping("mended")))
 	r.expectVersion("mended")
 	if s := r.status("web"); len(s.Problems) > 0 || s.Live != 2 {
 		t.Errorf("%+v", s)
@@ -118,7 +118,7 @@ func TestFilesTravelWithTheirRevisionAndSecretsDoNot(t *testing.T) {
 	}
 	r.Run("rollback", "web").Expect(0)
 	r.expectVersion("one")
-	r.put("web", job+"description: a plain put keeps the files\n")
+	r.put(job + "description: a plain put keeps the files\n")
 	r.expectVersion("one")
 
 	literal := r.File("literal.yaml", r.job("web", "access-key: a, secret-key: "+secret, ""))

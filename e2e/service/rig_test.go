@@ -70,10 +70,11 @@ func (r *rig) deploy(text string, flags ...string) e2e.Result {
 	return r.Run(append([]string{"deploy", r.File("job.yaml", text)}, flags...)...).Expect(0)
 }
 
-func (r *rig) put(name, text string) {
+// put deploys the job "web" as a plain client would.
+func (r *rig) put(text string) {
 	jobs, err := r.js.KeyValue(r.t.Context(), "bucketline_jobs")
 	r.must(err)
-	_, err = jobs.PutString(r.t.Context(), name, text)
+	_, err = jobs.PutString(r.t.Context(), "web", text)
 	r.must(err)
 }
 

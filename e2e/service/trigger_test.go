@@ -17,7 +17,7 @@ func TestAPlainClientDeploysTriggersAndReplays(t *testing.T) {
 	r := newRig(t)
 	r.serve()
 	a, b := r.in.Fill("logs/a/", 2, 3), r.in.Fill("logs/b/", 1, 4)
-	r.put("web", r.job("web", "", ""))
+	r.put(r.job("web", "", ""))
 
 	if kind, s := r.ask("web", webTrigger, `{"id": "first", "object-names": ["logs/a/"]}`); kind != "finished" || s.Run != "first" || s.Events.Written != 6 {
 		t.Fatalf("%s: %+v", kind, s)

@@ -20,7 +20,7 @@ func (c *Cron) UnmarshalText(text []byte) error {
 	if strings.Contains(string(text), "TZ=") {
 		return errors.New("give the zone as time-zone")
 	}
-	parsed, err := cron.NewParser(cronSyntax).WithMaxSearchYears(30).Parse(strings.TrimSpace(string(text)))
+	parsed, err := cron.MustNewParser(cronSyntax).WithMaxSearchYears(30).Parse(strings.TrimSpace(string(text)))
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -23,16 +25,25 @@ var root = sync.OnceValues(func() (string, error) {
 	return runGo("", "list", "-m", "-f", "{{.Dir}}", "github.com/bucketline/bucketline")
 })
 
-var binary = sync.OnceValues(func() (string, error) { return build("bucketline", "./cmd/bucketline") })
+var binary = sync.OnceValues(func() (string, error) { return build("bucketline", "./cmd/bucketline", racing()) })
 
-var natsBinary = sync.OnceValues(func() (string, error) { return build("nats-server", "github.com/nats-io/nats-server/v2") })
+var natsBinary = sync.OnceValues(func() (string, error) { return build("nats-server", "github.com/nats-io/nats-server/v2", false) })
 
-func build(name, pkg string) (string, error) {
+// racing reports whether this program has the race detector, which the binary under test then gets too.
+func racing() bool {
+	built, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(built.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+func build(name, pkg string, race bool) (string, error) {
 	top, err := Root()
 	if err != nil {
 		return "", err
 	}
 	bin := filepath.Join(top, "bin")
+	if race {
+		bin = filepath.Join(bin, "race")
+	}
 	if err := os.MkdirAll(bin, 0o755); err != nil {
 		return "", err
 	}
@@ -42,7 +53,7 @@ func build(name, pkg string) (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	if _, err := runGo(top, "build", "-o", bin, pkg); err != nil {
+	if _, err := runGo(top, "build", "-race="+strconv.FormatBool(race), "-o", bin, pkg); err != nil {
 		return "", err
 	}
 	return exec.LookPath(filepath.Join(bin, name))
@@ -61,6 +72,9 @@ func runGo(dir string, args ...string) (string, error) {
 	cmd := exec.Command("go", args...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if slices.Contains(args, "-race=true") {
+		cmd.Env = append(cmd.Env, "CGO_ENABLED=1")
+	}
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, &stderr)

@@ -94,7 +94,7 @@ func TestFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		`[]`:                                  `expected a map, not a list`,
 		`{"path_style":true}`:                 `path_style: unknown option "path_style"; did you mean "path-style"?`,
-		`{"nmae":1}`:                          `nmae: unknown option "nmae"; did you mean "name"?`,
+		`{"namee":1}`:                         `namee: unknown option "namee"; did you mean "name"?`,
 		`{"zzz":1}`:                           `zzz: unknown option "zzz"`,
 		`{"name":["a"]}`:                      `name: expected text, not a list`,
 		`{"count":1.5}`:                       `count: expected a whole number, not 1.5`,

@@ -10,7 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// AliasKeyword, in the schema of a property, names the property that it is
+// AliasKeyword in the schema of a property names the property that it is
 // another spelling of.
 const AliasKeyword = "x-alias-of"
 

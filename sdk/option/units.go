@@ -82,7 +82,7 @@ func cutWhile(s string, match func(rune) bool) (head, rest string) {
 
 func durationUnit(word string) (time.Duration, error) {
 	if word == "M" {
-		return 0, errors.New("M could be minutes or months; write m for minutes, or a number of days")
+		return 0, errors.New("a capital M could be minutes or months; write m for minutes, or a number of days")
 	}
 	switch strings.ToLower(word) {
 	case "ns", "nanosecond", "nanoseconds":

@@ -102,7 +102,7 @@ func (j JSON) MarshalJSON() ([]byte, error) {
 // JSONSchema allows everything.
 func (JSON) JSONSchema() string { return `{}` }
 
-// OneOf, embedded in a struct of pointers, says that exactly one of them is set.
+// OneOf is embedded in a struct of pointers to say that exactly one of them is set.
 // A job writes {gzip: {level: 1}}, or just gzip to take the defaults.
 type OneOf struct{}
 
