@@ -101,7 +101,7 @@ func TestTheBoundSamplesOnlyGzipObjects(t *testing.T) {
 
 func TestEveryCaseWantsJSON(t *testing.T) {
 	for _, c := range allCases() {
-		if c.format == exactBytes {
+		if c.format == exactBytes || c.name == "trace-first" { // A trace writes nothing.
 			continue
 		}
 		if d, err := digestEvents(bytes.NewReader(eventText(c.want, 0, min(1000, c.data.totalEvents()/8+10))), ""); err != nil || d.Count == 0 {

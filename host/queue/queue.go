@@ -121,7 +121,7 @@ func (f *feed) pull(ctx context.Context) (_ jetstream.Msg, err error) {
 	}
 	defer elections.Unsubscribe() //nolint:errcheck // It fails only once the connection is closed.
 
-	batch, err := f.consumer.Fetch(1, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(pullTime/4))
+	batch, err := f.consumer.Fetch(1, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(pullTime*2/5))
 	if err != nil {
 		return nil, err
 	}

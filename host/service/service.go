@@ -19,7 +19,7 @@ import (
 
 const (
 	// syncEvery is how often a worker asks NATS whether a job has changed.
-	syncEvery = 400 * time.Millisecond
+	syncEvery = 700 * time.Millisecond
 	// reloadEvery is how often it tries again to load a job that it lacks something for.
 	reloadEvery = 10 * time.Second
 	// startingTicks bounds the ticks that start at once, each of which starts plugins.

@@ -53,12 +53,22 @@ func (w *Worker) prefetch(ctx context.Context, objects []ledger.Object) iter.Seq
 		queue := make(chan *fetched, min(len(objects), maxAhead))
 		go func() {
 			defer close(queue)
+			task := caller{gate: w.downloads}
+			defer task.standAside()
 			for _, object := range objects {
-				if memory.Acquire(ctx, cost(object)) != nil || w.downloads.Acquire(ctx, 1) != nil {
+				if !memory.TryAcquire(cost(object)) {
+					if task.standAside(); memory.Acquire(ctx, cost(object)) != nil {
+						return
+					}
+				}
+				if task.enter(ctx) != nil {
 					return
 				}
 				f := &fetched{ready: make(chan struct{}), release: func() {}}
 				go w.fetch(ctx, object.Listed(), f)
+				if len(queue) == cap(queue) {
+					task.standAside()
+				}
 				queue <- f
 			}
 		}()
@@ -83,7 +93,7 @@ func (w *Worker) fetch(ctx context.Context, object sdk.Object, f *fetched) {
 	d := &download{ctx: ctx, input: &w.Input, object: object}
 	hangUp := sync.OnceFunc(func() {
 		d.Close()
-		w.downloads.Release(1)
+		w.downloads.leave()
 	})
 
 	f.facts, f.err = w.Input.facts(ctx, object)

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/bucketline/bucketline/host/about"
 	"github.com/bucketline/bucketline/host/ledger"
 )
@@ -18,18 +16,17 @@ import (
 // A Worker does the tasks of one job, any number at a time.
 type Worker struct {
 	*Pipeline
-	ledger *ledger.Ledger
-	budget *Budget
-	log    *slog.Logger
-	// downloads has room for as many as the input's concurrency.
-	downloads *semaphore.Weighted
+	ledger    *ledger.Ledger
+	budget    *Budget
+	log       *slog.Logger
+	downloads *gate
 	inHand    atomic.Int64
 	parcels   sync.Pool
 }
 
 // New makes a worker for a job.
 func New(pipeline *Pipeline, l *ledger.Ledger, budget *Budget, log *slog.Logger) *Worker {
-	return &Worker{Pipeline: pipeline, ledger: l, budget: budget, log: log, downloads: semaphore.NewWeighted(int64(pipeline.Input.Concurrency))}
+	return &Worker{Pipeline: pipeline, ledger: l, budget: budget, log: log, downloads: newGate(pipeline.Input.Concurrency)}
 }
 
 // For gives a worker for another of the job's ledgers, within the same limit on downloads.

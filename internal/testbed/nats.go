@@ -65,7 +65,7 @@ func LaunchNATS(ctx context.Context, dir string, nodes int) (*NATS, error) {
 		node := &Node{Name: name, Address: address, config: filepath.Join(dir, name+".conf"), fail: log.Print}
 		config := fmt.Sprintf("server_name: %s\nlisten: %q\njetstream {store_dir: %q}\n", name, address, filepath.Join(dir, name))
 		if nodes > 1 {
-			config += fmt.Sprintf("cluster {name: testbed, listen: %q, routes: [\"%s\"]}\n", addresses[nodes+i], strings.Join(routes, `", "`))
+			config += fmt.Sprintf("cluster {name: %q, listen: %q, routes: [\"%s\"]}\n", "testbed-"+addresses[0], addresses[nodes+i], strings.Join(routes, `", "`))
 		}
 		if err := errors.Join(os.WriteFile(node.config, []byte(config), 0o600), node.start()); err != nil {
 			cluster.Stop()
