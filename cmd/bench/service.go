@@ -39,7 +39,7 @@ func serviceCases(filter benchCase) []benchCase {
 			name: "serve-trigger", about: "from a trigger to a visible small output, the median of 31",
 			data: triggeredObjects, job: filter.job, want: filtered, scenario: triggerLatency, target: target{wall: 250 * time.Millisecond},
 		}, {
-			name: "serve-idle", about: "a minute of a worker with 200 idle jobs",
+			name: "serve-idle", about: "two minutes of a worker with 200 idle jobs",
 			data: oneSmallObject, job: polling("1h"), want: filtered, scenario: idleJobs,
 			target: target{cpu: idleSpell / 100, memory: 200 * megabyte},
 		}, {
@@ -98,7 +98,7 @@ func triggerLatency(ctx context.Context, f *fleet) (sample, error) {
 }
 
 // idleSpell covers all that an idle worker does now and then.
-const idleSpell = time.Minute
+const idleSpell = 2 * time.Minute
 
 func idleJobs(ctx context.Context, f *fleet) (sample, error) {
 	const jobs = 200

@@ -18,7 +18,7 @@ const (
 	lease      = 10 * time.Second
 	renewEvery = lease / 4
 	// pullTime is long, since each idle job has two pulls waiting.
-	pullTime = time.Minute
+	pullTime = 2 * time.Minute
 
 	electionSubject = "$JS.EVENT.ADVISORY.CONSUMER.LEADER_ELECTED."
 )
@@ -121,7 +121,7 @@ func (f *feed) pull(ctx context.Context) (_ jetstream.Msg, err error) {
 	}
 	defer elections.Unsubscribe() //nolint:errcheck // It fails only once the connection is closed.
 
-	batch, err := f.consumer.Fetch(1, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(pullTime*2/5))
+	batch, err := f.consumer.Fetch(1, jetstream.FetchContext(ctx), jetstream.FetchHeartbeat(pullTime/5))
 	if err != nil {
 		return nil, err
 	}
