@@ -25,12 +25,12 @@ var root = sync.OnceValues(func() (string, error) {
 	return runGo("", "list", "-m", "-f", "{{.Dir}}", "github.com/bucketline/bucketline")
 })
 
-var binary = sync.OnceValues(func() (string, error) { return build("bucketline", "./cmd/bucketline", racing()) })
+var binary = sync.OnceValues(func() (string, error) { return build("bucketline", "./cmd/bucketline", Racing()) })
 
 var natsBinary = sync.OnceValues(func() (string, error) { return build("nats-server", "github.com/nats-io/nats-server/v2", false) })
 
-// racing reports whether this program has the race detector, which the binary under test then gets too.
-func racing() bool {
+// Racing reports whether this program has the race detector, which the binary under test then gets too.
+func Racing() bool {
 	built, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(built.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
