@@ -58,8 +58,8 @@ func TestAWorkerIsFrozenPastItsLeaseAndWoken(t *testing.T) {
 	r.expectDelivered(ids, everyName...)
 
 	frozen.Signal(syscall.SIGCONT)
-	frozen.AwaitStderr("a task is dropped")
-	frozen.Signal(syscall.SIGTERM)
+	frozen.AwaitReadiness(http.StatusOK)
+	frozen.Signal(syscall.SIGTERM) // It first carries on with the tasks that it had in hand.
 	frozen.Wait().Expect(0)
 	r.expectDelivered(ids, everyName...)
 }

@@ -134,7 +134,9 @@ func assemble(imports string, body ...byte) string {
 
 func TestWhatIsNotLinearMemoryIsBoundedToo(t *testing.T) {
 	modules := map[string]string{"trapped (stack overflow)": assemble("", 0x10, 0)} // call 0
-	if runtime.GOOS == "linux" && !testbed.Racing() {                               // The detector needs more addresses than the bound leaves.
+
+	// The race detector needs more addresses than the bound leaves.
+	if runtime.GOOS == "linux" && !testbed.Racing() {
 		// ref.null func, i32.const 2^30, table.grow, drop
 		modules["took too much memory for its tables"] = assemble("", 0xd0, 0x70, 0x41, 0x80, 0x80, 0x80, 0x80, 0x04, 0xfc, 0x0f, 0, 0x1a)
 	}

@@ -86,12 +86,24 @@ func (b *Board) Record(ctx context.Context, s run.Summary) error {
 	if err := b.saveSuccess(ctx, s); err != nil {
 		return err
 	}
-	if err := bus.Store(ctx, b.runs, "last."+s.Job, s); err != nil || s.Idle() {
+	if err := b.recordLast(ctx, s); err != nil || s.Idle() {
 		return err
 	}
 	_, err := bus.Update(ctx, b.runs, "history."+s.Job, func(history *[]run.Summary, _ uint64) error {
 		others := slices.DeleteFunc(*history, func(earlier run.Summary) bool { return earlier.Run == s.Run && earlier.Objects.Read == 0 })
 		*history = slices.Insert(others[:min(len(others), KeptRuns-1)], 0, s)
+		return nil
+	})
+	return err
+}
+
+// recordLast goes by when a run ended, since an outage of NATS can hold back the word of a failed try.
+func (b *Board) recordLast(ctx context.Context, s run.Summary) error {
+	_, err := bus.Update(ctx, b.runs, "last."+s.Job, func(last *run.Summary, _ uint64) error {
+		if last.Ended().After(s.Ended()) {
+			return bus.Unchanged
+		}
+		*last = s
 		return nil
 	})
 	return err
