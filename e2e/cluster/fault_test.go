@@ -37,7 +37,7 @@ func (r *rig) startEveryKind() (g *gate, ids []string) {
 		r.deploy(j)
 	}
 	r.Run("trigger", "kept").Expect(0)
-	r.must(r.Bus.Conn.Publish("bucketline.trigger.plain", nil))
+	e2e.Must(r.t, r.Bus.Conn.Publish("bucketline.trigger.plain", nil))
 	r.Run("replay", "replayed").Expect(0)
 	g.await(r.t, 6)
 	return g, ids
@@ -156,8 +156,8 @@ func TestTriggersRaceWithTicks(t *testing.T) {
 	var ids []string
 	for i := range 30 {
 		ids = append(ids, r.in.Fill(fmt.Sprint("in/", i, "/"), 2, 5)...)
-		r.must(r.Queue.Trigger(t.Context(), "web", nil))
-		r.must(r.Queue.Trigger(t.Context(), "web", fmt.Appendf(nil, `{"object-names": ["in/%d/"]}`, i)))
+		e2e.Must(r.t, r.Queue.Trigger(t.Context(), "web", nil))
+		e2e.Must(r.t, r.Queue.Trigger(t.Context(), "web", fmt.Appendf(nil, `{"object-names": ["in/%d/"]}`, i)))
 	}
 	r.expectDelivered(ids, "web")
 }

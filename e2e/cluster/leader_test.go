@@ -16,7 +16,7 @@ func TestARunWithTwoLeadersEndsOnceAndNotEarly(t *testing.T) {
 	r := newRig(t, 1, 1)
 	ids, g := r.fillTasks("in/", 2), r.closeGate()
 	ends, err := r.Bus.Conn.SubscribeSync("bucketline.events.web.finished")
-	r.must(err)
+	e2e.Must(r.t, err)
 	first, listing := r.workers[0], make(chan struct{})
 	var listings atomic.Int64
 	r.in.Proxy.SetHook(func(step testbed.Step) testbed.Fault {
@@ -39,7 +39,7 @@ func TestARunWithTwoLeadersEndsOnceAndNotEarly(t *testing.T) {
 		standing, err = r.Queue.Receipt("web", "one").Standing(t.Context())
 		return listings.Load() > 2 || standing.Over
 	})
-	if r.must(err); standing.Over {
+	if e2e.Must(r.t, err); standing.Over {
 		t.Fatal("the run is over while a task is open")
 	}
 	g.open()
@@ -48,7 +48,7 @@ func TestARunWithTwoLeadersEndsOnceAndNotEarly(t *testing.T) {
 		w.Signal(syscall.SIGTERM)
 		w.Wait().Expect(0)
 	}
-	r.must(r.Bus.Conn.Flush())
+	e2e.Must(r.t, r.Bus.Conn.Flush())
 	if told, _, _ := ends.Pending(); told != 1 {
 		t.Errorf("the run's end was told %d times", told)
 	}
@@ -61,7 +61,7 @@ func TestATickClosesTheSideLedgerThatItsPredecessorLeft(t *testing.T) {
 	r.expectDelivered(ids, "web")
 
 	// This is what a leader leaves that dies just after recording its run's end.
-	r.must(r.Ledgers.For("web").Side("tick-0").Begin(t.Context(), func(string) (bool, error) { return false, nil }))
+	e2e.Must(r.t, r.Ledgers.For("web").Side("tick-0").Begin(t.Context(), func(string) (bool, error) { return false, nil }))
 	r.deploy(job{name: "web", input: "interval: 1s"})
 	r.AwaitSettled()
 }

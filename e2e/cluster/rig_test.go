@@ -54,13 +54,6 @@ func startRig(t *testing.T, nodes, workers int) *rig {
 	return r
 }
 
-func (r *rig) must(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
-}
-
 func (r *rig) serve(args ...string) e2e.Worker {
 	w := r.Serve(args...)
 	r.workers = append(r.workers, w)
@@ -97,7 +90,7 @@ func (r *rig) fillTasks(prefix string, tasks int) (ids []string) {
 		var object bytes.Buffer
 		writer, _ := gzip.NewWriterLevel(&object, gzip.NoCompression)
 		_, _ = writer.Write(bytes.ReplaceAll(text, []byte("{"), pad))
-		r.must(writer.Close())
+		e2e.Must(r.t, writer.Close())
 		r.in.Put(key, object.Bytes())
 		ids = append(ids, more...)
 	}
@@ -126,7 +119,7 @@ func (r *rig) expectDelivered(ids []string, jobs ...string) {
 func (r *rig) busiest() (busiest e2e.Worker) {
 	e2e.Await(r.t, "a worker with a run and a task", func() bool {
 		posted, err := r.Board.Workers(r.t.Context())
-		r.must(err)
+		e2e.Must(r.t, err)
 		most := 0
 		for _, p := range posted {
 			if p.Tasks > 0 && len(p.Runs) > most {

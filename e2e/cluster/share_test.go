@@ -24,11 +24,11 @@ func TestOneIDRunsOnce(t *testing.T) {
 	config := r.Stream("bucketline_triggers").Config
 	config.Duplicates = 100 * time.Millisecond
 	_, err := r.Bus.JetStream.UpdateStream(t.Context(), config)
-	r.must(err)
+	e2e.Must(r.t, err)
 
 	sendTwice := func() {
 		for range 2 {
-			r.must(r.Queue.Trigger(t.Context(), "web", []byte(`{"id": "tuesday"}`)))
+			e2e.Must(r.t, r.Queue.Trigger(t.Context(), "web", []byte(`{"id": "tuesday"}`)))
 		}
 		r.expectDelivered(ids, "web")
 	}
@@ -78,7 +78,7 @@ func TestAReplayThatFailedIsNotRunAgainOnceARepeatHasFinishedIt(t *testing.T) {
 	r.deploy(job{name: "web"})
 	r.Run("replay", "web", "--wait").Expect(1, "will try again")
 	r.out.Proxy.SetHook(nil)
-	r.must(r.Queue.Trigger(t.Context(), "web", []byte(`{"replay": true}`)))
+	e2e.Must(r.t, r.Queue.Trigger(t.Context(), "web", []byte(`{"replay": true}`)))
 	r.expectDelivered(ids, "web")
 }
 
@@ -90,9 +90,9 @@ func TestAWorkerThatLacksSomethingLeavesTheJobToOthers(t *testing.T) {
 
 	// The bundled s3 plugin, under another name.
 	binary, err := testbed.Binary()
-	r.must(err)
+	e2e.Must(r.t, err)
 	plugin := r.File("plugins/bucketline-plugin-lake", fmt.Sprintf("#!/bin/sh\nexec %q serve-plugin s3\n", binary))
-	r.must(os.Chmod(plugin, 0o700))
+	e2e.Must(r.t, os.Chmod(plugin, 0o700))
 	text := strings.Replace(r.text(job{name: "plugin"}), "output: {s3:", "output: {lake:", 1)
 	r.Run("deploy", r.File("plugin.yaml", text), "--plugins", filepath.Dir(plugin)).Expect(0)
 
@@ -137,7 +137,7 @@ func TestAnEditOrAPauseLosesNoMessage(t *testing.T) {
 		for last := false; !last; sent++ {
 			last = strings.Contains(r.workers[0].Stderr(), said)
 			time.Sleep(2 * time.Millisecond)
-			r.must(r.Bus.Conn.Publish("news", nil))
+			e2e.Must(r.t, r.Bus.Conn.Publish("news", nil))
 		}
 		e2e.Await(t, "every message to be queued", func() bool { return r.Stream("bucketline_triggers").State.LastSeq == sent })
 	}
@@ -151,10 +151,10 @@ func TestAnEditOrAPauseLosesNoMessage(t *testing.T) {
 func TestAPutThatCannotBeStoredHoldsUpNoOther(t *testing.T) {
 	r := newRig(t, 1, 1)
 	jobs, err := r.Bus.JetStream.KeyValue(t.Context(), "bucketline_jobs")
-	r.must(err)
+	e2e.Must(r.t, err)
 	// JSON spends six bytes on each of these, which takes the revision past NATS's largest message.
 	_, err = jobs.PutString(t.Context(), "huge", r.text(job{name: "huge"})+"# "+strings.Repeat("<", 200_000))
-	r.must(err)
+	e2e.Must(r.t, err)
 	r.deploy(job{name: "web"})
 	r.workers[0].AwaitStderr("job web is live")
 	r.workers[0].AwaitStderr("too large")

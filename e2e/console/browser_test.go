@@ -16,6 +16,8 @@ import (
 	protocol "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/bucketline/bucketline/internal/e2e"
 )
 
 const (
@@ -42,7 +44,7 @@ func newBrowser(t *testing.T) *browser {
 	if err != nil && os.Getenv(browserVariable) == "" {
 		t.Skipf("no chromium; install it, or set %s", browserVariable)
 	}
-	must(t, err)
+	e2e.Must(t, err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	if os.Geteuid() == 0 {
@@ -80,13 +82,13 @@ func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
 	ctx, cancel := context.WithTimeout(b.ctx, patience)
 	defer cancel()
-	must(b.t, chromedp.Do(ctx, steps...))
+	e2e.Must(b.t, chromedp.Do(ctx, steps...))
 }
 
 func evaluate[T any](b *browser, script string) T {
 	b.t.Helper()
 	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
-	must(b.t, err)
+	e2e.Must(b.t, err)
 	return value
 }
 
@@ -159,7 +161,7 @@ func (b *browser) tabTo(label string) {
 
 func (b *browser) downloadTo(folder string) {
 	_, err := chromedp.CallBrowser(b.ctx, protocol.SetDownloadBehavior, protocol.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: folder})
-	must(b.t, err)
+	e2e.Must(b.t, err)
 }
 
 func field(option string) string { return fmt.Sprintf("[id=%q]", "option."+option) }
@@ -211,7 +213,7 @@ func (b *browser) shoot(name string) {
 	if folder := os.Getenv(shotsVariable); folder != "" {
 		time.Sleep(200 * time.Millisecond) // for the graphs
 		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
-		must(b.t, err)
-		must(b.t, os.WriteFile(filepath.Join(folder, name+".png"), picture, 0o600))
+		e2e.Must(b.t, err)
+		e2e.Must(b.t, os.WriteFile(filepath.Join(folder, name+".png"), picture, 0o600))
 	}
 }

@@ -139,12 +139,12 @@ func TestStepsByKeyboardAlone(t *testing.T) {
 func TestShowingEveryFormLeavesTheExamplesAsTheyAre(t *testing.T) {
 	b, r := newBrowser(t), newRig(t).serve()
 	examples, err := filepath.Abs("../../docs/examples")
-	must(t, err)
+	e2e.Must(t, err)
 	b.open(r.link)
 	for name, flags := range map[string][]string{"cloudtrail": nil, "flow-logs": nil, "alb": {"--set", "splunk=" + r.server.Endpoint}} {
 		stage := append([]string{"deploy", filepath.Join(examples, name+".yaml"), "--stage", "--json"}, flags...)
 		var staged control.Change
-		must(t, json.Unmarshal([]byte(r.home.Run(stage...).Expect(0).Stdout), &staged))
+		e2e.Must(t, json.Unmarshal([]byte(r.home.Run(stage...).Expect(0).Stdout), &staged))
 		b.open(r.base + "#/edit/" + staged.Job)
 		b.see("header .badge", "Valid")
 		for _, step := range evaluate[[]string](b, `[...document.querySelectorAll("[data-step]")].map(e => e.dataset.step)`) {
@@ -163,7 +163,7 @@ func TestADraftKeepsItsRevisionsValuesAndFiles(t *testing.T) {
 	table := r.home.File("apps.csv", "app,team\napp-0,blue\n")
 	text := r.job("kept", `"{{prefix}}"`, "actions: [{enrich: {lookup-file: apps.csv, match: {field: app}}}]")
 	r.deploy(text, "--set", "prefix=in/", "--stage")
-	must(t, os.Remove(table))
+	e2e.Must(t, os.Remove(table))
 
 	r.call("POST api/trace", fields{"job": "kept", "text": text}).expect(http.StatusOK, "blue", `{"summary"`)
 	r.call("POST api/check", fields{"text": text}).expect(http.StatusOK, "{{prefix}} has no value", "apps.csv")
@@ -173,7 +173,7 @@ func TestADraftKeepsItsRevisionsValuesAndFiles(t *testing.T) {
 
 func TestVersionsAreSuggested(t *testing.T) {
 	b, r := newBrowser(t), newRig(t).serve()
-	must(t, r.store.Bucket.EnableVersioning(t.Context()))
+	e2e.Must(t, r.store.Bucket.EnableVersioning(t.Context()))
 	r.store.Put("one.json", []byte(`{"take":"first"}`))
 	r.store.Put("one.json", []byte(`{"take":"the second"}`))
 	b.open(r.link)
@@ -219,8 +219,8 @@ func TestMain(m *testing.M) {
 func TestAThirdPartyPluginGetsAForm(t *testing.T) {
 	b, plugins := newBrowser(t), t.TempDir()
 	self, err := os.Executable()
-	must(t, err)
-	must(t, os.Symlink(self, filepath.Join(plugins, stranger)))
+	e2e.Must(t, err)
+	e2e.Must(t, os.Symlink(self, filepath.Join(plugins, stranger)))
 	b.open(newRig(t).serve("--plugins", plugins).link)
 	b.press("New job")
 	b.click("[data-step=input]", "")

@@ -39,7 +39,7 @@ func (r *rig) bucket(name string) e2e.Store {
 	store := r.store
 	var err error
 	store.Bucket, err = r.server.NewBucket(r.t.Context(), name)
-	must(r.t, err)
+	e2e.Must(r.t, err)
 	return store
 }
 
@@ -80,19 +80,19 @@ func (r *rig) call(line string, body fields, headers ...string) reply {
 	r.t.Helper()
 	method, path, _ := strings.Cut(line, " ")
 	text, err := json.Marshal(body)
-	must(r.t, err)
+	e2e.Must(r.t, err)
 	request, err := http.NewRequestWithContext(r.t.Context(), method, r.base+path, bytes.NewReader(text))
-	must(r.t, err)
+	e2e.Must(r.t, err)
 	request.Header.Set("Authorization", "Bearer "+r.token)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Host = request.Header.Get("Host")
 	response, err := http.DefaultClient.Do(request)
-	must(r.t, err)
+	e2e.Must(r.t, err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	must(r.t, err)
+	e2e.Must(r.t, err)
 	return reply{r.t, response.StatusCode, response.Header, string(answer)}
 }
 
@@ -121,7 +121,7 @@ func (r reply) without(texts ...string) reply {
 
 func decode[T any](r reply) (value T) {
 	r.t.Helper()
-	must(r.t, json.Unmarshal([]byte(r.expect(http.StatusOK).body), &value))
+	e2e.Must(r.t, json.Unmarshal([]byte(r.expect(http.StatusOK).body), &value))
 	return value
 }
 
@@ -135,11 +135,4 @@ func (r *rig) run(job string, request fields) {
 func (r *rig) status(job string) control.Status {
 	r.t.Helper()
 	return decode[control.Status](r.call("GET api/jobs/"+job, nil))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

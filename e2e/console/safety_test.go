@@ -135,7 +135,7 @@ func TestADraftRevealsNoSecret(t *testing.T) {
 	r := newRig(t)
 	folder := filepath.Dir(r.home.File("vault/key", head+"/"+tail))
 	link := filepath.Join(t.TempDir(), "link")
-	must(t, os.Symlink(folder, link))
+	e2e.Must(t, os.Symlink(folder, link))
 	r.serve("--secrets", folder)
 	r.call("GET api/secrets", nil).expect(http.StatusOK, `"key"`)
 

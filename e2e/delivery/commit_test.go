@@ -60,10 +60,10 @@ func TestALostReceiptPutsTheTaskInDoubt(t *testing.T) {
 	r.add(1, 9)
 	r.killAt("after commit")
 	uploads, err := server.API.ListMultipartUploads(t.Context(), &s3.ListMultipartUploadsInput{Bucket: &r.Bucket.Name})
-	must(t, err)
+	e2e.Must(t, err)
 	lost := uploads.Uploads[0]
 	_, err = server.API.AbortMultipartUpload(t.Context(), &s3.AbortMultipartUploadInput{Bucket: &r.Bucket.Name, Key: lost.Key, UploadId: lost.UploadId})
-	must(t, err)
+	e2e.Must(t, err)
 
 	for _, said := range []string{"could not be published", "failed in an earlier run"} {
 		equal(t, "failed", r.run().Expect(1, "in doubt", said).Summary().Objects.Failed, 1)
@@ -194,6 +194,6 @@ func TestAStoreThatForbidsDiscardingDoesNotStopTheJob(t *testing.T) {
 	r.during(testbed.Refuse(403, "AccessDenied"), "ListMultipartUploads")
 	r.run().Expect(0, "s3:ListBucketMultipartUploads", "may be left behind")
 	ids, err := e2e.Values(r.Store, "out/", "id")
-	must(t, err)
-	must(t, e2e.Compare(ids, r.ids))
+	e2e.Must(t, err)
+	e2e.Must(t, e2e.Compare(ids, r.ids))
 }

@@ -81,7 +81,7 @@ func TestAnObjectThatChangesAfterTheListingIsReleased(t *testing.T) {
 	r.Put("in/vanishes", []byte(`{"id":"gone"}`))
 	process, release := r.hold("after ListObjectsV2")
 	r.put("in/changes", "new", 2)
-	must(t, r.Bucket.Delete(t.Context(), "in/vanishes"))
+	e2e.Must(t, r.Bucket.Delete(t.Context(), "in/vanishes"))
 	release()
 	equal(t, "changed", process.Wait().Expect(0).Summary().Objects.Skipped[plan.Changed], 2)
 	r.expectFailures()

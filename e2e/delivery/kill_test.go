@@ -80,8 +80,8 @@ func (j *trial) expectSound() {
 	j.t.Helper()
 	for _, out := range j.outputs {
 		ids, err := e2e.Values(out, out.prefix, "id")
-		must(j.t, err)
-		must(j.t, e2e.Compare(ids, slices.Compact(slices.Sorted(slices.Values(ids)))))
+		e2e.Must(j.t, err)
+		e2e.Must(j.t, e2e.Compare(ids, slices.Compact(slices.Sorted(slices.Values(ids)))))
 	}
 }
 
@@ -95,8 +95,8 @@ func (j *trial) expectComplete(result e2e.Result) {
 		e2e.ExpectDelivered(j.t, out, out.prefix, j.ids)
 	}
 	letters, err := e2e.Values(j.Store, "dead/", "event")
-	must(j.t, err)
-	must(j.t, e2e.Compare(letters, j.letters))
+	e2e.Must(j.t, err)
+	e2e.Must(j.t, e2e.Compare(letters, j.letters))
 }
 
 // nth picks the nth moment at which the job changes something.

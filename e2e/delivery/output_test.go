@@ -96,8 +96,8 @@ func TestAnEventThatCannotFillItsNameIsRejected(t *testing.T) {
 	equal(t, "rejected and failed", [2]int64{s.Events.Rejected, s.Objects.Failed}, [2]int64{3, 0})
 	e2e.ExpectDelivered(t, folder, "out/", []string{"fits"})
 	letters, err := e2e.Values(r.Store, "dead/", "event")
-	must(t, err)
-	must(t, e2e.Compare(letters, rejected))
+	e2e.Must(t, err)
+	e2e.Must(t, e2e.Compare(letters, rejected))
 }
 
 func TestFiveThousandPartitionsFinishInLittleMemory(t *testing.T) {

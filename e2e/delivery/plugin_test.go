@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/bucketline/bucketline/internal/e2e"
 	"github.com/bucketline/bucketline/sdk"
 )
 
@@ -26,9 +27,9 @@ func (keeper) Write(_ context.Context, _ sdk.Target, body io.Reader) error {
 func TestValidateRefusesDeletesOnASinkThatCannotDelete(t *testing.T) {
 	r := newRig(t)
 	self, err := os.Executable()
-	must(t, err)
+	e2e.Must(t, err)
 	plugins := t.TempDir()
-	must(t, os.Symlink(self, filepath.Join(plugins, "bucketline-plugin-keeper")))
+	e2e.Must(t, os.Symlink(self, filepath.Join(plugins, "bucketline-plugin-keeper")))
 
 	r.define("", "{keeper: {object-name: {field: id}}}")
 	r.Run("validate", "job.yaml", "--plugins", plugins).Expect(0)

@@ -107,7 +107,7 @@ func (r *rig) expectFailures(want ...string) {
 	var got []string
 	for line := range strings.Lines(r.Run("failures", "test", "--json").Expect(0).Stdout) {
 		var failure ledger.Failure
-		must(r.t, json.Unmarshal([]byte(line), &failure))
+		e2e.Must(r.t, json.Unmarshal([]byte(line), &failure))
 		got = append(got, failure.Key+": "+string(failure.Kind))
 	}
 	if slices.Sort(got); !slices.Equal(got, want) {
@@ -241,13 +241,6 @@ func (r *rig) hold(due moment) (process *e2e.Process, release func()) {
 	process = r.start()
 	e2e.Await(r.t, string(due), held.Load)
 	return process, release
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {

@@ -74,8 +74,8 @@ func TestAWrongSettingGivesOneSentence(t *testing.T) {
 	r := newRig(t)
 	r.add(1, 5)
 	closed, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	must(t, closed.Close())
+	e2e.Must(t, err)
+	e2e.Must(t, closed.Close())
 	for options, sentence := range map[string]string{
 		fmt.Sprintf("bucket-name: nowhere, endpoint: %q", r.Proxy.Endpoint):       `bucket "nowhere" does not exist`,
 		r.Options() + ", access-key: stranger, secret-key: whatever":              "does not know the access key",

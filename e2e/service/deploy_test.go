@@ -113,7 +113,7 @@ func TestFilesTravelWithTheirRevisionAndSecretsDoNot(t *testing.T) {
 	for _, version := range []string{"one", "two"} {
 		table := r.File("table.csv", "k,version\na,"+version+"\n")
 		r.deploy(job)
-		r.must(os.Remove(table))
+		e2e.Must(r.t, os.Remove(table))
 		r.expectVersion(version)
 	}
 	r.Run("rollback", "web").Expect(0)
@@ -125,7 +125,7 @@ func TestFilesTravelWithTheirRevisionAndSecretsDoNot(t *testing.T) {
 	r.Run("deploy", literal).Expect(2, "literal.yaml:2:", "${secret|NAME}")
 	worker.Signal(syscall.SIGTERM)
 	log := worker.Wait().Stderr
-	r.must(fs.WalkDir(os.DirFS(r.State), ".", func(path string, _ fs.DirEntry, err error) error {
+	e2e.Must(r.t, fs.WalkDir(os.DirFS(r.State), ".", func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(filepath.Join(r.State, path)); bytes.Contains(data, []byte(secret)) || strings.Contains(log, secret) {
 			t.Errorf("the secret is in %s or the log", path)
 		}

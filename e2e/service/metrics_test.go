@@ -24,10 +24,10 @@ func (r *rig) scrape(workers ...*e2e.Process) (all scrape) {
 	r.t.Helper()
 	for _, worker := range workers {
 		reply, err := http.Get(servingOn.FindStringSubmatch(worker.Stderr())[1] + "/metrics")
-		r.must(err)
+		e2e.Must(r.t, err)
 		text, err := io.ReadAll(reply.Body)
-		r.must(err)
-		r.must(reply.Body.Close())
+		e2e.Must(r.t, err)
+		e2e.Must(r.t, reply.Body.Close())
 		all += scrape(text)
 	}
 	return all

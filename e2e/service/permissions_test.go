@@ -16,13 +16,13 @@ import (
 func TestThePermissionsInTheManualAreEnough(t *testing.T) {
 	r := newRig(t)
 	page, err := os.ReadFile("../../docs/service.md")
-	r.must(err)
+	e2e.Must(r.t, err)
 	config := regexp.MustCompile("(?s)```\n(authorization .*?)```").FindSubmatch(page)[1]
 	options, err := server.ProcessConfigFile(r.File("nats.conf", "WORKER_PASSWORD: w\nSENDER_PASSWORD: s\n"+string(config)))
-	r.must(err)
+	e2e.Must(r.t, err)
 	options.Host, options.Port, options.NoSigs, options.JetStream, options.StoreDir = "127.0.0.1", server.RANDOM_PORT, true, true, t.TempDir()
 	outside, err := server.NewServer(options)
-	r.must(err)
+	e2e.Must(r.t, err)
 	outside.Start()
 	t.Cleanup(outside.WaitForShutdown)
 	t.Cleanup(outside.Shutdown)
@@ -37,7 +37,7 @@ func TestThePermissionsInTheManualAreEnough(t *testing.T) {
 	r.deploy(r.job("web-logs", "cron: '@yearly'", "actions: [{enrich: {lookup-file: table.csv, match: {field: app, column: app}}}]"))
 
 	r.conn, err = nats.Connect("nats://sender:s@"+outside.Addr().String(), nats.CustomInboxPrefix("_SENDER"))
-	r.must(err)
+	e2e.Must(r.t, err)
 	defer r.conn.Close()
 	if kind, s := r.ask("web-logs", "bucketline.trigger.web-logs", `{"id": "a"}`); kind != "finished" {
 		t.Fatalf("%+v", s)

@@ -34,13 +34,6 @@ func newRig(t *testing.T) *rig {
 	return &rig{Home: e2e.NewHome(t), t: t, in: e2e.NewStore(t, s3), out: e2e.NewStore(t, s3)}
 }
 
-func (r *rig) must(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
-}
-
 // serve starts a worker that hosts NATS, and connects to that.
 func (r *rig) serve() *e2e.Process {
 	worker := r.Start("serve", "--http", "127.0.0.1:0")
@@ -51,12 +44,12 @@ func (r *rig) serve() *e2e.Process {
 
 func (r *rig) connect() {
 	url, err := os.ReadFile(filepath.Join(r.State, "nats", "url"))
-	r.must(err)
+	e2e.Must(r.t, err)
 	r.conn, err = nats.Connect(string(url))
-	r.must(err)
+	e2e.Must(r.t, err)
 	r.t.Cleanup(r.conn.Close)
 	r.js, err = jetstream.New(r.conn)
-	r.must(err)
+	e2e.Must(r.t, err)
 }
 
 // job is a copy from logs/ to a folder named after it, with more options for its input and more sections.
@@ -73,14 +66,14 @@ func (r *rig) deploy(text string, flags ...string) e2e.Result {
 // put deploys the job "web" as a plain client would.
 func (r *rig) put(text string) {
 	jobs, err := r.js.KeyValue(r.t.Context(), "bucketline_jobs")
-	r.must(err)
+	e2e.Must(r.t, err)
 	_, err = jobs.PutString(r.t.Context(), "web", text)
-	r.must(err)
+	e2e.Must(r.t, err)
 }
 
 func (r *rig) status(name string) (s control.Status) {
 	r.t.Helper()
-	r.must(json.Unmarshal([]byte(r.Run("status", name, "--json").Expect(0).Stdout), &s))
+	e2e.Must(r.t, json.Unmarshal([]byte(r.Run("status", name, "--json").Expect(0).Stdout), &s))
 	return s
 }
 
@@ -94,13 +87,13 @@ func (r *rig) wait(code int, args ...string) run.Summary {
 func (r *rig) ask(job, subject, body string) (kind string, s run.Summary) {
 	r.t.Helper()
 	events, err := r.conn.SubscribeSync("bucketline.events." + job + ".*")
-	r.must(err)
-	defer func() { r.must(events.Unsubscribe()) }()
-	r.must(r.conn.Publish(subject, []byte(body)))
+	e2e.Must(r.t, err)
+	defer func() { e2e.Must(r.t, events.Unsubscribe()) }()
+	e2e.Must(r.t, r.conn.Publish(subject, []byte(body)))
 	for kind == "" || kind == "started" {
 		event, err := events.NextMsg(time.Minute)
-		r.must(err)
-		r.must(json.Unmarshal(event.Data, &s))
+		e2e.Must(r.t, err)
+		e2e.Must(r.t, json.Unmarshal(event.Data, &s))
 		kind = filepath.Ext(event.Subject)[1:]
 	}
 	return kind, s
@@ -109,7 +102,7 @@ func (r *rig) ask(job, subject, body string) (kind string, s run.Summary) {
 func (r *rig) values(prefix, field string) []string {
 	r.t.Helper()
 	values, err := e2e.Values(r.out, prefix, field)
-	r.must(err)
+	e2e.Must(r.t, err)
 	slices.Sort(values)
 	return values
 }
@@ -117,7 +110,7 @@ func (r *rig) values(prefix, field string) []string {
 func (r *rig) awaitDelivered(prefix string, ids []string) {
 	r.t.Helper()
 	e2e.Await(r.t, "the events in "+prefix, func() bool { return len(r.values(prefix, "id")) >= len(ids) })
-	r.must(e2e.Compare(r.values(prefix, "id"), ids))
+	e2e.Must(r.t, e2e.Compare(r.values(prefix, "id"), ids))
 }
 
 // one stores an object of one event, whose id is the key.
@@ -129,8 +122,8 @@ func (r *rig) one(key string) string {
 // ledgerKeys lists the ledger's keys that match a pattern.
 func (r *rig) ledgerKeys(pattern string) map[string]uint64 {
 	stream, err := r.js.Stream(r.t.Context(), "KV_bucketline_ledger")
-	r.must(err)
+	e2e.Must(r.t, err)
 	info, err := stream.Info(r.t.Context(), jetstream.WithSubjectFilter("$KV.bucketline_ledger."+pattern))
-	r.must(err)
+	e2e.Must(r.t, err)
 	return info.State.Subjects
 }

@@ -22,7 +22,7 @@ func TestAPlainClientDeploysTriggersAndReplays(t *testing.T) {
 	if kind, s := r.ask("web", webTrigger, `{"id": "first", "object-names": ["logs/a/"]}`); kind != "finished" || s.Run != "first" || s.Events.Written != 6 {
 		t.Fatalf("%s: %+v", kind, s)
 	}
-	r.must(r.conn.Publish(webTrigger, []byte(`{"id": "first", "replay": true}`)))
+	e2e.Must(r.t, r.conn.Publish(webTrigger, []byte(`{"id": "first", "replay": true}`)))
 	if _, s := r.ask("web", webTrigger, ""); s.Events.Written != 4 || s.Objects.Skipped[plan.Delivered] != 2 {
 		t.Fatalf("%+v", s)
 	}
@@ -162,7 +162,7 @@ func TestRunListensForMessagesToo(t *testing.T) {
 	r.Start("run", r.File("job.yaml", r.job("web", "on-message: {subjects: go}", ""))).AwaitStderr("listening on go")
 	r.connect()
 	e2e.Await(t, "a run", func() bool {
-		r.must(r.conn.Publish("go", []byte("now")))
+		e2e.Must(r.t, r.conn.Publish("go", []byte("now")))
 		time.Sleep(100 * time.Millisecond)
 		return len(r.out.Objects("")) > 0
 	})

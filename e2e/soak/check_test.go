@@ -47,7 +47,7 @@ func (s *soak) checkNothingLeft() {
 	e2e.Await(s.t, "an empty "+s.temporary, func() bool {
 		s.Run("plugin", "list").Expect(0)
 		files, err := os.ReadDir(s.temporary)
-		s.must(err)
+		e2e.Must(s.t, err)
 		if len(files) > 0 {
 			s.t.Log("temporary files:", files)
 			time.Sleep(5 * time.Second)
@@ -80,7 +80,7 @@ type level struct {
 func (s *soak) atRest(worker int) (l level) {
 	jobs := []string{"live", "plain"}
 	for _, job := range jobs {
-		s.must(s.Jobs.SetPaused(s.t.Context(), job, true))
+		e2e.Must(s.t, s.Jobs.SetPaused(s.t.Context(), job, true))
 	}
 	w := s.workers[worker]
 	time.Sleep(3 * time.Second)
@@ -94,7 +94,7 @@ func (s *soak) atRest(worker int) (l level) {
 		l.state += s.Stream(name).State.Bytes
 	}
 	for _, job := range jobs {
-		s.must(s.Jobs.SetPaused(s.t.Context(), job, false))
+		e2e.Must(s.t, s.Jobs.SetPaused(s.t.Context(), job, false))
 	}
 	return l
 }
@@ -102,10 +102,10 @@ func (s *soak) atRest(worker int) (l level) {
 // memory is what the oldest worker has in use.
 func (s *soak) memory() (kB int64) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.workers[0].PID()))
-	s.must(err)
+	e2e.Must(s.t, err)
 	_, rest, _ := strings.Cut(string(status), "RssAnon:")
 	_, err = fmt.Sscan(rest, &kB)
-	s.must(err)
+	e2e.Must(s.t, err)
 	return kB
 }
 

@@ -94,13 +94,6 @@ func (s *soak) serve(place int) e2e.Worker {
 
 func appID(place int) string { return fmt.Sprint("worker-", place) }
 
-func (s *soak) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
-
 func (s *soak) everyWorker() []e2e.Worker { return slices.Concat(s.dead, s.quit, s.workers) }
 
 func (s *soak) keepLogs() {
@@ -108,7 +101,7 @@ func (s *soak) keepLogs() {
 		return
 	}
 	file, err := os.CreateTemp("", "bucketline-soak-*.log")
-	s.must(err)
+	e2e.Must(s.t, err)
 	defer file.Close()
 	for _, w := range s.everyWorker() {
 		fmt.Fprintf(file, "== worker %d\n%s", w.PID(), w.Stderr())

@@ -30,7 +30,7 @@ type user struct {
 
 func (s *soak) newUser() *user {
 	module, err := testbed.Example("mask-go", "")
-	s.must(err)
+	e2e.Must(s.t, err)
 	u := &user{soak: s, module: module}
 	u.deployLive()
 	u.command("deploy", u.File("plain.yaml", fmt.Sprintf(`name: plain

@@ -49,7 +49,7 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	server, err := testbed.StartVersity(t.Context())
-	must(t, err)
+	e2e.Must(t, err)
 	t.Cleanup(server.Stop)
 	w := &world{Home: e2e.NewHome(t), t: t, raw: e2e.NamedStore(t, server, "raw"), clean: e2e.NamedStore(t, server, "clean")}
 	w.Env = []string{"AWS_ENDPOINT_URL=" + w.clean.Proxy.Endpoint}
@@ -64,13 +64,6 @@ func newWorld(t *testing.T) *world {
 func (w *world) put(key string) { w.raw.Put(key, fmt.Appendf(nil, `{"id": %q, "app": "shop"}`, key)) }
 
 func (w *world) run(name string) e2e.Result { return w.Run("run", "--json", w.Job(plainJob, name)) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func writeState(t *testing.T, path string) {
 	w := newWorld(t)
@@ -99,9 +92,9 @@ func writeState(t *testing.T, path string) {
 
 	var archive bytes.Buffer
 	zipper := zip.NewWriter(&archive)
-	must(t, zipper.AddFS(os.DirFS(filepath.Join(w.State, "nats"))))
-	must(t, zipper.Close())
-	must(t, os.WriteFile(path, archive.Bytes(), 0o644))
+	e2e.Must(t, zipper.AddFS(os.DirFS(filepath.Join(w.State, "nats"))))
+	e2e.Must(t, zipper.Close())
+	e2e.Must(t, os.WriteFile(path, archive.Bytes(), 0o644))
 }
 
 func TestEachReleasesStateOpensWhole(t *testing.T) {
@@ -116,9 +109,9 @@ func TestEachReleasesStateOpensWhole(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			w := newWorld(t)
 			archive, err := zip.OpenReader(path)
-			must(t, err)
+			e2e.Must(t, err)
 			defer archive.Close()
-			must(t, os.CopyFS(filepath.Join(w.State, "nats"), archive))
+			e2e.Must(t, os.CopyFS(filepath.Join(w.State, "nats"), archive))
 			w.checkFinishedJob()
 			w.checkOpenTask()
 			w.checkDeployedJob()
@@ -150,7 +143,7 @@ func (w *world) checkOpenTask() {
 
 func (w *world) checkDeployedJob() {
 	var s control.Status
-	must(w.t, json.Unmarshal([]byte(w.Run("status", "deployed", "--json").Expect(0).Stdout), &s))
+	e2e.Must(w.t, json.Unmarshal([]byte(w.Run("status", "deployed", "--json").Expect(0).Stdout), &s))
 	if s.Live != 2 || s.Mark.IsZero() || s.LastRun == nil || s.LastRun.Events.Written != 1 {
 		w.t.Errorf("the deployed job: %+v", s)
 	}

@@ -104,14 +104,14 @@ func TestANewModuleWorksAsItStands(t *testing.T) {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()
 			binary, err := testbed.Binary()
-			must(t, err)
+			e2e.Must(t, err)
 			s, path := newScene(t), filepath.Dir(binary)
 			if language == "rust" {
 				path += string(os.PathListSeparator) + tools(t)
 			}
 			commands := s.Run("wasm", "new", "tidy", "--language", language).Expect(0).Stdout
 			guide, err := os.ReadFile("../../docs/wasm.md")
-			if must(t, err); !strings.Contains(string(guide), commands) {
+			if e2e.Must(t, err); !strings.Contains(string(guide), commands) {
 				t.Errorf("the guide lacks\n%s", commands)
 			}
 			var stderr strings.Builder
@@ -138,7 +138,7 @@ func TestWASMTestShowsOutputSpeedAndMemory(t *testing.T) {
 
 	result = s.Run("wasm", "test", moody(t), s.File("b.txt", "one\npoison\n"), "--as", "input", "--arg", "drop", "--json").Expect(0)
 	var report map[string]float64
-	must(t, json.Unmarshal([]byte(result.Stderr), &report))
+	e2e.Must(t, json.Unmarshal([]byte(result.Stderr), &report))
 	if result.Stdout != "one\n" || report["bytes-in"] != 11 || report["bytes-out"] != 4 || report["memory"] < 1<<20 {
 		t.Errorf("got %q and %v", result.Stdout, report)
 	}

@@ -27,13 +27,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 var (
 	moody = testModule("moody")
 	judge = testModule("judge", "-buildmode=c-shared")
@@ -78,7 +71,7 @@ func example(t *testing.T, name string) string {
 		dir = tools(t)
 	}
 	path, err := testbed.Example(name, dir)
-	must(t, err)
+	e2e.Must(t, err)
 	return path
 }
 
@@ -138,7 +131,7 @@ func (s scene) written(t *testing.T) (events []string) {
 	t.Helper()
 	for _, object := range s.out.Objects("") {
 		all, err := e2e.Decode(object)
-		must(t, err)
+		e2e.Must(t, err)
 		for _, event := range all {
 			events = append(events, string(event))
 		}
@@ -153,7 +146,7 @@ func (s scene) letters(t *testing.T) (letters []letter) {
 	for _, object := range s.dead.Objects("") {
 		for line := range strings.Lines(string(object)) {
 			var l letter
-			must(t, json.Unmarshal([]byte(line), &l))
+			e2e.Must(t, json.Unmarshal([]byte(line), &l))
 			l.Object = filepath.Base(l.Object)
 			letters = append(letters, l)
 		}

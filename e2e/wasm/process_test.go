@@ -82,11 +82,11 @@ func TestADeployedModuleTravelsAndRestsBetweenRuns(t *testing.T) {
 	worker := s.Start("serve", "--http", "127.0.0.1:0")
 	worker.AwaitStderr("serving on")
 	code, err := os.ReadFile(moody(t))
-	must(t, err)
+	e2e.Must(t, err)
 	module := s.File("copy.wasm", string(code))
 	step := "{wasm: {module: copy.wasm, args: [drop]}}"
 	s.Run("deploy", s.job("preprocessors: ["+step+"]", step, "preprocessors: ["+step+"]")).Expect(0)
-	must(t, os.Remove(module))
+	e2e.Must(t, os.Remove(module))
 
 	var ids []string
 	for _, name := range []string{"a", "b"} {
@@ -110,7 +110,7 @@ func TestAModuleGetsAClockAndRandomnessButNothingOfTheHost(t *testing.T) {
 			Variables, Random string
 			Unix              int64
 		}
-		must(t, json.Unmarshal([]byte(event), &seen))
+		e2e.Must(t, json.Unmarshal([]byte(event), &seen))
 		randoms[seen.Random] = true
 		if seen.Files || seen.Unix < before || seen.Unix > time.Now().Unix() || seen.Variables != `[BUCKETLINE_ROLE=action BUCKETLINE_CONFIG={"depth":1.50}]` {
 			t.Errorf("the module saw %s", event)
@@ -136,8 +136,8 @@ func TestTheCacheIsUsedMendedAndPruned(t *testing.T) {
 	s, cache := newScene(t), t.TempDir()
 	s.Env = []string{"XDG_CACHE_HOME=" + cache}
 	stale, longAgo := filepath.Join(cache, "bucketline", "wasm", "stale"), time.Now().AddDate(0, -2, 0)
-	must(t, os.MkdirAll(stale, 0o700))
-	must(t, os.Chtimes(stale, longAgo, longAgo))
+	e2e.Must(t, os.MkdirAll(stale, 0o700))
+	e2e.Must(t, os.Chtimes(stale, longAgo, longAgo))
 	s.File("tiny.wasm", assemble(""))
 	job := s.jobWith("input", "module: tiny.wasm")
 	entry := func() (string, os.FileInfo) {
@@ -147,7 +147,7 @@ func TestTheCacheIsUsedMendedAndPruned(t *testing.T) {
 			t.Fatalf("the cache holds %q", files)
 		}
 		info, err := os.Stat(files[0])
-		must(t, err)
+		e2e.Must(t, err)
 		return files[0], info
 	}
 	path, first := entry()
@@ -158,7 +158,7 @@ func TestTheCacheIsUsedMendedAndPruned(t *testing.T) {
 		t.Error("an unused entry was kept")
 	}
 
-	must(t, os.Truncate(path, first.Size()/2))
+	e2e.Must(t, os.Truncate(path, first.Size()/2))
 	s.Run("validate", job).Expect(0)
 	if _, mended := entry(); mended.Size() != first.Size() {
 		t.Error("a damaged entry was kept")

@@ -29,7 +29,7 @@ type Worker struct {
 func (h *Home) Serve(args ...string) Worker {
 	h.t.Helper()
 	addresses, err := testbed.FreeAddresses(1)
-	must(h.t, err)
+	Must(h.t, err)
 	return Worker{Process: h.Start(append([]string{"serve", "--http", addresses[0]}, args...)...), Address: addresses[0]}
 }
 
@@ -68,10 +68,10 @@ type Observer struct {
 func Observe(t testing.TB, url string) Observer {
 	t.Helper()
 	b, err := bus.Open(bus.Options{URL: url}, slog.New(slog.DiscardHandler))
-	must(t, err)
+	Must(t, err)
 	t.Cleanup(b.Close)
 	cluster, err := control.Open(t.Context(), b, run.Machine{}, t.TempDir())
-	must(t, err)
+	Must(t, err)
 	return Observer{Cluster: cluster, t: t}
 }
 

@@ -130,5 +130,5 @@ func CheckDelivered(place Place, prefix string, ids []string) error {
 // ExpectDelivered ends the test if [CheckDelivered] fails.
 func ExpectDelivered(t testing.TB, place Place, prefix string, ids []string) {
 	t.Helper()
-	must(t, CheckDelivered(place, prefix, ids))
+	Must(t, CheckDelivered(place, prefix, ids))
 }

@@ -104,7 +104,8 @@ func Await(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-func must(t testing.TB, err error) {
+// Must ends the test at an error.
+func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -113,6 +114,6 @@ func must(t testing.TB, err error) {
 
 func mustWrite(t testing.TB, path string, data []byte) {
 	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path, data, 0o600))
+	Must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	Must(t, os.WriteFile(path, data, 0o600))
 }

@@ -36,7 +36,7 @@ func NewStore(t testing.TB, server *testbed.Server) Store {
 func NamedStore(t testing.TB, server *testbed.Server, name string) Store {
 	t.Helper()
 	bucket, err := server.NewBucket(t.Context(), name)
-	must(t, err)
+	Must(t, err)
 	proxy := server.NewProxy(nil)
 	t.Cleanup(proxy.Close)
 	return Store{Bucket: bucket, Proxy: proxy, t: t}
@@ -50,7 +50,7 @@ func (s Store) Options() string {
 // Put stores an object.
 func (s Store) Put(key string, data []byte) {
 	s.t.Helper()
-	must(s.t, s.Bucket.Put(s.t.Context(), key, data))
+	Must(s.t, s.Bucket.Put(s.t.Context(), key, data))
 }
 
 // Fill stores gzipped objects of [Events], named prefix + "0000.gz" and so on, and returns the events' ids.
@@ -69,11 +69,11 @@ func (s Store) Fill(prefix string, objects, events int) (ids []string) {
 func (s Store) Objects(prefix string) map[string][]byte {
 	s.t.Helper()
 	listed, err := s.Bucket.List(s.t.Context(), prefix)
-	must(s.t, err)
+	Must(s.t, err)
 	objects := map[string][]byte{}
 	for _, object := range listed {
 		objects[object.Key], err = s.Bucket.Get(s.t.Context(), object.Key)
-		must(s.t, err)
+		Must(s.t, err)
 	}
 	return objects
 }
@@ -82,7 +82,7 @@ func (s Store) Objects(prefix string) map[string][]byte {
 func (s Store) Staged() []string {
 	s.t.Helper()
 	keys, err := s.Bucket.OpenUploads(s.t.Context())
-	must(s.t, err)
+	Must(s.t, err)
 	return keys
 }
 
@@ -109,7 +109,7 @@ func (f Folder) Objects(prefix string) map[string][]byte {
 	f.t.Helper()
 	objects := map[string][]byte{}
 	folder := os.DirFS(f.Path)
-	must(f.t, fs.WalkDir(folder, ".", func(key string, entry fs.DirEntry, err error) error {
+	Must(f.t, fs.WalkDir(folder, ".", func(key string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && strings.HasPrefix(key, prefix) && !strings.HasPrefix(key, ".") {
 			objects[key], err = fs.ReadFile(folder, key)
 		}
@@ -122,6 +122,6 @@ func (f Folder) Objects(prefix string) map[string][]byte {
 func (f Folder) Staged() []string {
 	f.t.Helper()
 	hidden, err := fs.Glob(os.DirFS(f.Path), ".*")
-	must(f.t, err)
+	Must(f.t, err)
 	return hidden
 }

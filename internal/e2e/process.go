@@ -29,11 +29,11 @@ type Process struct {
 func (h *Home) Start(args ...string) *Process {
 	h.t.Helper()
 	binary, err := testbed.Binary()
-	must(h.t, err)
+	Must(h.t, err)
 	p := &Process{t: h.t, cmd: testbed.Command(context.Background(), binary, args...), ended: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = h.Dir, &p.stdout, &p.stderr
 	p.cmd.Env = append(append(p.cmd.Env, "BUCKETLINE_STATE="+h.State), h.Env...)
-	must(h.t, p.cmd.Start())
+	Must(h.t, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait() // The exit code says it all.
 		close(p.ended)
