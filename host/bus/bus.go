@@ -12,6 +12,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/bucketline/bucketline/host/retry"
 )
 
 // Options say which NATS to use.
@@ -169,9 +171,7 @@ func Persist(ctx context.Context, request func(context.Context) error) error {
 		case time.Now().After(deadline):
 			return fmt.Errorf("NATS has not answered for %s: %w", patience, err)
 		}
-		select {
-		case <-time.After(100 * time.Millisecond):
-		case <-ctx.Done():
+		if retry.Sleep(ctx, 100*time.Millisecond); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/queue"
+	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/host/run"
 	"github.com/bucketline/bucketline/host/trigger"
 )
@@ -176,9 +177,7 @@ func (c *Cluster) Await(ctx context.Context, name, id string) (last run.Summary,
 		if _, err := c.live(ctx, name); err != nil {
 			return last, false, err
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if retry.Sleep(ctx, wait); ctx.Err() != nil {
 			return last, false, context.Cause(ctx)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/bucketline/bucketline/host/bus"
+	"github.com/bucketline/bucketline/host/retry"
 )
 
 const (
@@ -141,13 +142,8 @@ type Lease struct {
 func hold(message jetstream.Msg) *Lease {
 	held, drop := context.WithCancel(context.Background())
 	go func() {
-		for {
-			select {
-			case <-time.After(renewEvery):
-				_ = message.InProgress()
-			case <-held.Done():
-				return
-			}
+		for retry.Sleep(held, renewEvery); held.Err() == nil; retry.Sleep(held, renewEvery) {
+			_ = message.InProgress()
 		}
 	}()
 	return &Lease{message: message, Drop: drop}

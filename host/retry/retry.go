@@ -74,11 +74,15 @@ func (p Policy) Wait(ctx context.Context, failures int, err error) error {
 	}
 	least := time.Duration(p.Interval)
 	wait := max(least, min(least<<min(failures-1, 16), maxWait))
+	Sleep(ctx, wait+rand.N(wait/4+1))
+	return context.Cause(ctx)
+}
+
+// Sleep waits, but no longer than ctx lasts.
+func Sleep(ctx context.Context, d time.Duration) {
 	select {
-	case <-time.After(wait + rand.N(wait/4+1)):
-		return nil
+	case <-time.After(d):
 	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }
 

@@ -3,6 +3,7 @@ package retry
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -18,7 +19,7 @@ type Watchdog struct {
 func (p Policy) Watch(ctx context.Context) (context.Context, *Watchdog) {
 	w := &Watchdog{timeout: time.Duration(p.Timeout)}
 	if w.timeout <= 0 {
-		w.timeout = time.Duration(1<<63 - 1)
+		w.timeout = math.MaxInt64
 	}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	w.timer = time.AfterFunc(w.timeout, func() { w.cancel(fmt.Errorf("no progress for %s", w.timeout)) })

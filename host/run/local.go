@@ -11,6 +11,7 @@ import (
 
 	"github.com/bucketline/bucketline/host/bus"
 	"github.com/bucketline/bucketline/host/ledger"
+	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/host/trigger"
 	"github.com/bucketline/bucketline/host/worker"
 	"github.com/bucketline/bucketline/sdk"
@@ -85,7 +86,7 @@ func (h *Local) listen(ctx context.Context, launcher *Launcher, messages *nats.S
 			h.Log.Warn(message.Subject + ": " + err.Error())
 		}
 		for failures := 1; err == nil && ctx.Err() == nil && launcher.Request(ctx, Occasion{Cause: ByMessage}, request).Retryable(); failures++ {
-			sleep(ctx, trigger.RetryAfter(failures))
+			retry.Sleep(ctx, trigger.RetryAfter(failures))
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/bucketline/bucketline/host/bus"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/plan"
+	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/sdk"
 )
 
@@ -132,7 +133,7 @@ func (r planReceiver) Task(ctx context.Context, objects []ledger.Object) error {
 // so that one fold frees many places.
 func (r *Run) makeRoom(ctx context.Context) error {
 	if r.unfinished.Load() <= ledger.MaxOpenTasks/2 { // the tasks are done, or another run's
-		sleep(ctx, 100*time.Millisecond)
+		retry.Sleep(ctx, 100*time.Millisecond)
 	}
 	if err := r.awaitTasks(ctx, ledger.MaxOpenTasks/2); err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/plan"
+	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/host/trigger"
 )
 
@@ -28,14 +29,7 @@ func (l *Launcher) Follow(ctx context.Context) {
 		} else if wait = recheckEvery; ctx.Err() == nil && !errors.Is(err, ledger.ErrLocked) {
 			l.Log.Warn("the schedule is held up: " + err.Error())
 		}
-		sleep(ctx, min(wait, longestSleep))
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
+		retry.Sleep(ctx, min(wait, longestSleep))
 	}
 }
 
@@ -88,7 +82,7 @@ func (l *Launcher) lock(ctx context.Context) (unlock func(), err error) {
 func (l *Launcher) tickOnRequest(ctx context.Context, occasion Occasion, request trigger.Request) Summary {
 	unlock, err := l.lock(ctx)
 	for errors.Is(err, ledger.ErrLocked) && ctx.Err() == nil {
-		sleep(ctx, time.Second)
+		retry.Sleep(ctx, time.Second)
 		unlock, err = l.lock(ctx)
 	}
 	var s Summary

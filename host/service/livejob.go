@@ -13,6 +13,7 @@ import (
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/queue"
+	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/host/run"
 	"github.com/bucketline/bucketline/host/worker"
 )
@@ -68,7 +69,7 @@ func (j *liveJob) serve() {
 func (j *liveJob) backOff(err error) {
 	if j.ctx.Err() == nil {
 		j.log.Debug(err.Error())
-		sleep(j.ctx, time.Second)
+		retry.Sleep(j.ctx, time.Second)
 	}
 }
 

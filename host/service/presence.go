@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bucketline/bucketline/host/board"
+	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/host/run"
 )
 
@@ -88,7 +89,7 @@ func (p *presence) post(b *board.Board, log *slog.Logger) (stop func()) {
 	posting.Go(func() {
 		var last board.Worker
 		var at time.Time
-		for ; ctx.Err() == nil; sleep(ctx, board.ProgressEvery) {
+		for ; ctx.Err() == nil; retry.Sleep(ctx, board.ProgressEvery) {
 			now := p.snapshot()
 			if time.Since(at) < board.PostEvery && reflect.DeepEqual(now, last) {
 				continue

@@ -14,6 +14,7 @@ import (
 	"github.com/bucketline/bucketline/host/board"
 	"github.com/bucketline/bucketline/host/control"
 	"github.com/bucketline/bucketline/host/metrics"
+	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/host/worker"
 )
 
@@ -66,7 +67,7 @@ func (s *Service) Run(ctx context.Context) {
 	defer stopPosting()
 	defer s.meter.Flush()
 
-	for complained := false; ctx.Err() == nil; sleep(ctx, syncEvery) {
+	for complained := false; ctx.Err() == nil; retry.Sleep(ctx, syncEvery) {
 		err := s.sync(ctx)
 		if err != nil && !complained && ctx.Err() == nil {
 			s.log.Warn("cannot read the jobs: " + err.Error())
@@ -96,13 +97,6 @@ func (s *Service) drain() {
 	case <-drained:
 	case <-time.After(drainTime + partingTime):
 		s.log.Warn("stopping with work in hand, since NATS or a store does not answer; other workers will finish it")
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
 	}
 }
 

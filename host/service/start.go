@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/bucketline/bucketline/host/bus"
+	"github.com/bucketline/bucketline/host/retry"
 )
 
 // A Front answers a worker's HTTP requests, and says "not ready" until there is a worker.
@@ -37,7 +38,7 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) { f.mux.Load()
 
 // AwaitNATS calls open until NATS is there. An error that waiting cannot mend, such as a wrong password, ends it.
 func AwaitNATS[T any](ctx context.Context, log *slog.Logger, open func() (T, error)) (T, error) {
-	for said := ""; ; sleep(ctx, time.Second) {
+	for said := ""; ; retry.Sleep(ctx, time.Second) {
 		opened, err := open()
 		if err == nil || ctx.Err() != nil || !starting(err) {
 			return opened, err

@@ -11,6 +11,7 @@ import (
 	"github.com/bucketline/bucketline/host/deploy"
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/queue"
+	"github.com/bucketline/bucketline/host/retry"
 	"github.com/bucketline/bucketline/host/run"
 	"github.com/bucketline/bucketline/host/trigger"
 	"github.com/bucketline/bucketline/sdk"
@@ -30,7 +31,7 @@ func (j *liveJob) takeTriggers() {
 		}
 		if !j.current() {
 			held.Return(0)
-			sleep(j.ctx, time.Second)
+			retry.Sleep(j.ctx, time.Second)
 			continue
 		}
 		switch request, malformed := j.parse(held); {
