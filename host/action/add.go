@@ -20,9 +20,10 @@ type adder struct {
 	overwrite bool
 }
 
-// An addition has pieces or an expression.
+// An addition has pieces, which may come to a scalar, or an expression.
 type addition struct {
 	target     target
+	scalar     *event.Scalar
 	pieces     []piece
 	expression *event.Expression
 }
@@ -44,7 +45,7 @@ func (a *Add) compile() (action, error) {
 		if err = errors.Join(targetErr, err); err != nil {
 			return nil, faultAt("output-fields", field.Key, err)
 		}
-		compiled.additions = append(compiled.additions, addition{target: target, pieces: pieces})
+		compiled.additions = append(compiled.additions, addition{target: target, scalar: scalarOf(pieces), pieces: pieces})
 	}
 	for _, field := range a.Expressions {
 		target, err := parseTarget(field.Key)
@@ -67,6 +68,15 @@ func cutAtTemplates(json option.JSON) ([]piece, error) {
 	c := cutter{pieces: make([]piece, 1)}
 	c.value(value.Root())
 	return c.pieces, c.err
+}
+
+// scalarOf is nil unless the pieces are one plain value, without templates.
+func scalarOf(pieces []piece) *event.Scalar {
+	var value event.Event
+	if len(pieces) > 1 || value.Parse(pieces[0].json) != nil {
+		return nil
+	}
+	return value.Root().Scalar()
 }
 
 // A cutter writes a value out as JSON, and starts a new piece after each template.
@@ -124,6 +134,12 @@ func appendName(dst, name []byte) []byte { return append(event.AppendString(dst,
 func (a *adder) apply(e *event.Event, w *workspace) error {
 	for i := range a.additions {
 		add := &a.additions[i]
+		if add.scalar != nil && !add.target.wildcard {
+			if err := e.Root().PutScalar(add.target.field, add.scalar, a.overwrite); err != nil {
+				return err
+			}
+			continue
+		}
 		json, err := add.render(e, w)
 		if err != nil {
 			// A value that would not have been used is no reason to fail.

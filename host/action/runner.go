@@ -73,7 +73,8 @@ func (r *Runner) Run(ctx context.Context, in *event.Batch, out Receiver) (Counts
 		out.Reject(rejection)
 	}
 	e := &r.event
-	for _, record := range in.Records {
+	for i := range in.Records {
+		record := &in.Records[i]
 		e.Load(in.Text[record.Start:record.End])
 		for e.More() && ctx.Err() == nil {
 			e.Locate(in.Origin, record.Position)
@@ -129,12 +130,12 @@ func admit(e *event.Event) error {
 // runFrom takes an event through the steps from first on, to its end.
 func (r *Runner) runFrom(first int, e *event.Event) {
 	for i := first; i < len(r.steps); i++ {
-		switch err := r.steps[i].run(e, &r.workspaces[i]); {
-		case err == nil:
-		case errors.Is(err, errDropped):
+		switch err := r.steps[i].run(e, &r.workspaces[i]); err { //nolint:errorlint // these are never wrapped, and this runs for each event
+		case nil:
+		case errDropped:
 			r.counts.Dropped++
 			return
-		case errors.Is(err, errReplaced):
+		case errReplaced:
 			return
 		default:
 			r.reject(i, e, err)

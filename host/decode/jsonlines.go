@@ -59,8 +59,7 @@ func (j *jsonReader) recordPlainLines(b *event.Batch, text []byte) (taken int) {
 		if line[len(line)-1] != '}' || len(line) > j.out.maxSize {
 			return taken
 		}
-		start := len(b.Text) + taken
-		b.Records = append(b.Records, event.Record{Start: start, End: start + len(line), Position: event.Position{Line: j.line}})
+		b.AddRecord(len(b.Text)+taken, len(line), event.Position{Line: j.line})
 		j.line++
 		taken += length
 	}

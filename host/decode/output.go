@@ -39,7 +39,7 @@ func (o *output) add(at event.Position, json []byte) {
 // extend takes the batch's text with one more record appended to it.
 func (o *output) extend(at event.Position, text []byte) {
 	b := o.current
-	b.Records = append(b.Records, event.Record{Start: len(b.Text), End: len(text), Position: at})
+	b.AddRecord(len(b.Text), len(text)-len(b.Text), at)
 	b.Text = text
 	o.flushIfFull()
 }

@@ -27,7 +27,7 @@ func (v Value) Replace(json []byte) error { return v.Set(Path{}, json) }
 func (e *Event) NewValue(json []byte) (Value, error) {
 	// The padding stays, so that no later text seems to continue this one.
 	from, to := len(e.text), len(e.text)+len(json)
-	if to > maxGrowth+4*e.loaded {
+	if e.outgrownBy(json) {
 		return Value{}, errGrowth
 	}
 	e.text = append(append(e.text, json...), padding...)
@@ -40,6 +40,8 @@ func (e *Event) NewValue(json []byte) (Value, error) {
 	}
 	return Value{e, id}, nil
 }
+
+func (e *Event) outgrownBy(json []byte) bool { return len(e.text)+len(json) > maxGrowth+4*e.loaded }
 
 // Put moves a new or removed value of the same event to a path below v. A field
 // that exists keeps its place, a new one goes last, and missing or null parents
@@ -56,6 +58,15 @@ func (v Value) Add(path Path, json []byte) error {
 }
 
 func (v Value) put(path Path, value Value, overwrite bool) error {
+	place, err := v.makePlace(path, overwrite)
+	if place != 0 {
+		v.event.move(place, value.id)
+	}
+	return err
+}
+
+// makePlace returns the node that is to get a value, or 0 if the one there is to stay.
+func (v Value) makePlace(path Path, overwrite bool) (nodeID, error) {
 	e := v.event
 	for i := range path.steps {
 		s := &path.steps[i]
@@ -66,23 +77,23 @@ func (v Value) put(path Path, value Value, overwrite bool) error {
 		}
 		switch {
 		case s.kind == everyElement:
-			return fmt.Errorf("cannot set %s: [*] names no single field", path)
+			return 0, fmt.Errorf("cannot set %s: [*] names no single field", path)
 		case s.kind == byIndex:
 			if v = v.element(s.index); v.id == 0 {
-				return fmt.Errorf("cannot set %s: there is no %s", path, Path{path.steps[:i+1]})
+				return 0, fmt.Errorf("cannot set %s: there is no %s", path, Path{path.steps[:i+1]})
 			}
 		case v.Kind() == Object:
 			v = v.slot(s, overwrite && i == len(path.steps)-1)
 		case i == 0:
-			return fmt.Errorf("cannot set %s in %s", path, v.Kind())
+			return 0, fmt.Errorf("cannot set %s in %s", path, v.Kind())
 		default:
-			return fmt.Errorf("cannot set %s: %s is %s, not an object", path, Path{path.steps[:i]}, v.Kind())
+			return 0, fmt.Errorf("cannot set %s: %s is %s, not an object", path, Path{path.steps[:i]}, v.Kind())
 		}
 	}
 	if overwrite || v.Kind() == Missing {
-		e.move(v.id, value.id)
+		return v.id, nil
 	}
-	return nil
+	return 0, nil
 }
 
 // slot is the object's last member of a name, which is added if there is none.
@@ -133,7 +144,6 @@ func (v Value) link(tail, id nodeID) {
 
 // move gives one node the value of another. It keeps its name and place.
 func (e *Event) move(to, from nodeID) {
-	const ofValue = escapedText | stale
 	dst, src := e.edit(to), &e.nodes[from]
 	dst.kind, dst.start, dst.end, dst.first = src.kind, src.start, src.end, src.first
 	dst.flags = dst.flags&^ofValue | src.flags&ofValue

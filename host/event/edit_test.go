@@ -45,7 +45,11 @@ func randomEdit(t *testing.T, random *rand.Rand, e *Event, model map[string]any)
 		delete(parentIn(model, names, false), last)
 	case 1:
 		parent := parentIn(model, names, true)
-		if err := e.Set(field, text); (err == nil) != (parent != nil) {
+		set := e.Set
+		if scalar := parse(t, string(text)).Root().Scalar(); scalar != nil && random.IntN(2) == 0 {
+			set = func(field Path, _ []byte) error { return e.Root().PutScalar(field, scalar, true) }
+		}
+		if err := set(field, text); (err == nil) != (parent != nil) {
 			t.Fatalf("setting %s in %s: %v", field, e.AppendJSON(nil), err)
 		} else if err == nil {
 			parent[last] = standardModel(t, text)

@@ -34,8 +34,8 @@ func answerOf(b bool) answer {
 // test is the test for a node, or nil if it has none.
 func (f fieldNodes) test(n ast.Node) test {
 	if _, ok := f[n]; ok {
-		return f.testField(n, func(v subject) answer {
-			if v.kind > Bool {
+		return f.testField(n, func(v Value, _ []byte) answer {
+			if v.Kind() > Bool {
 				return undecided
 			}
 			return answerOf(v.Bool())
@@ -75,14 +75,8 @@ func either(left test, open answer, right test) test {
 	}
 }
 
-// A subject is a field under test. text is set for a string.
-type subject struct {
-	Value
-	kind Kind
-	text []byte
-}
-
-type check func(subject) answer
+// A check judges a field. It is given the text of one that is a string.
+type check func(v Value, text []byte) answer
 
 // testField applies a check to a field, or to lower(field).
 func (f fieldNodes) testField(n ast.Node, check check) test {
@@ -95,19 +89,19 @@ func (f fieldNodes) testField(n ast.Node, check check) test {
 		return nil
 	}
 	return func(scope Value) answer {
-		v := subject{Value: scope.lookUp(path)}
-		switch v.kind = v.Kind(); {
-		case v.kind == String && lower:
-			var ascii bool
-			if v.text, ascii = v.lowerASCII(); !ascii {
-				return undecided
+		v := scope.lookUp(path)
+		switch kind := v.Kind(); {
+		case kind == String && lower:
+			if text, ascii := v.lowerASCII(); ascii {
+				return check(v, text)
 			}
-		case v.kind == String:
-			v.text = v.Text()
-		case v.kind > Null && lower:
+			return undecided
+		case kind == String:
+			return check(v, v.Text())
+		case kind > Null && lower:
 			return undecided
 		}
-		return check(v)
+		return check(v, nil)
 	}
 }
 
@@ -134,7 +128,7 @@ func checkAgainst(operator string, literal ast.Node) check {
 	if operator == "in" {
 		return checkIn(literal)
 	}
-	text, ok := literal.(*ast.StringNode)
+	quoted, ok := literal.(*ast.StringNode)
 	if !ok {
 		return nil
 	}
@@ -147,7 +141,7 @@ func checkAgainst(operator string, literal ast.Node) check {
 	case "endsWith":
 		holds = bytes.HasSuffix
 	case "matches":
-		pattern, err := regexp.Compile(text.Value)
+		pattern, err := regexp.Compile(quoted.Value)
 		if err != nil {
 			return nil
 		}
@@ -155,13 +149,13 @@ func checkAgainst(operator string, literal ast.Node) check {
 	default:
 		return nil
 	}
-	operand := []byte(text.Value)
-	return func(v subject) answer {
-		switch v.kind {
+	operand := []byte(quoted.Value)
+	return func(v Value, text []byte) answer {
+		switch v.Kind() {
 		case Missing, Null:
 			return no
 		case String:
-			return answerOf(holds(v.text, operand))
+			return answerOf(holds(text, operand))
 		default:
 			return undecided
 		}
@@ -170,15 +164,15 @@ func checkAgainst(operator string, literal ast.Node) check {
 
 func checkComparison(op comparison, literal ast.Node) check {
 	// otherwise answers for a value that is not of the literal's kind.
-	otherwise := func(v subject) answer {
-		if op.orders() && v.kind > Null {
+	otherwise := func(v Value) answer {
+		if op.orders() && v.Kind() > Null {
 			return undecided
 		}
 		return answerOf(op == unequal)
 	}
 	if operand, ok := numberLiteral(literal); ok {
-		return func(v subject) answer {
-			if v.kind != Number {
+		return func(v Value, _ []byte) answer {
+			if v.Kind() != Number {
 				return otherwise(v)
 			}
 			return answerOf(op.holds(v.number().order(operand)))
@@ -187,21 +181,26 @@ func checkComparison(op comparison, literal ast.Node) check {
 	switch literal := literal.(type) {
 	case *ast.StringNode:
 		operand := []byte(literal.Value)
-		return func(v subject) answer {
-			if v.kind != String {
+		if !op.orders() {
+			return func(v Value, text []byte) answer {
+				return answerOf((bytes.Equal(text, operand) && v.Kind() == String) == (op == equal))
+			}
+		}
+		return func(v Value, text []byte) answer {
+			if v.Kind() != String {
 				return otherwise(v)
 			}
-			return answerOf(op.holds(bytes.Compare(v.text, operand)))
+			return answerOf(op.holds(bytes.Compare(text, operand)))
 		}
 	case *ast.BoolNode:
 		if !op.orders() {
-			return func(v subject) answer {
-				return answerOf((v.kind == Bool && v.Bool() == literal.Value) == (op == equal))
+			return func(v Value, _ []byte) answer {
+				return answerOf((v.Kind() == Bool && v.Bool() == literal.Value) == (op == equal))
 			}
 		}
 	case *ast.NilNode:
 		if !op.orders() {
-			return func(v subject) answer { return answerOf(v.Absent() == (op == equal)) }
+			return func(v Value, _ []byte) answer { return answerOf(v.Absent() == (op == equal)) }
 		}
 	}
 	return nil
@@ -228,7 +227,7 @@ func checkIn(literal ast.Node) check {
 		if !lowOK || !highOK {
 			return nil
 		}
-		return func(v subject) answer { return answerOf(v.kind == Number && v.number().within(low.Value, high.Value)) }
+		return func(v Value, _ []byte) answer { return answerOf(v.Kind() == Number && v.number().within(low.Value, high.Value)) }
 	}
 	list, ok := literal.(*ast.ArrayNode)
 	if !ok {
@@ -245,11 +244,11 @@ func checkIn(literal ast.Node) check {
 			return nil
 		}
 	}
-	return func(v subject) answer {
-		if v.kind == String {
-			return answerOf(texts[string(v.text)])
+	return func(v Value, text []byte) answer {
+		if v.Kind() == String {
+			return answerOf(texts[string(text)])
 		}
-		return answerOf(slices.ContainsFunc(others, func(other check) bool { return other(v) == yes }))
+		return answerOf(slices.ContainsFunc(others, func(other check) bool { return other(v, nil) == yes }))
 	}
 }
 
@@ -262,8 +261,8 @@ func checkRanges(literals []ast.Node) check {
 		}
 		prefixes[i], _ = ParseRange(text.Value) // checkCall has seen it
 	}
-	return func(v subject) answer {
-		address, _ := ParseAddress(v.text)
+	return func(v Value, text []byte) answer {
+		address, _ := ParseAddress(text)
 		return answerOf(slices.ContainsFunc(prefixes, func(p netip.Prefix) bool { return p.Contains(address) }))
 	}
 }

@@ -107,7 +107,7 @@ func (in *Input) decode(ctx context.Context, key string, body io.Reader, out dec
 	// A listed object's event is its facts alone.
 	b := out.Next()
 	b.Text = append(b.Text, "{}"...)
-	b.Records = append(b.Records, event.Record{End: len(b.Text), Position: event.Position{Record: 1}})
+	b.AddRecord(0, len(b.Text), event.Position{Record: 1})
 	return out.Emit(b)
 }
 

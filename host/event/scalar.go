@@ -1,0 +1,36 @@
+package event
+
+// A Scalar is a string, number, boolean or null that is checked once and put in many events.
+type Scalar struct {
+	// padded is its JSON, with the padding that follows each new value.
+	padded []byte
+	kind   Kind
+	flags  flags
+}
+
+// Scalar copies the value, or returns nil for an array, an object or a missing one.
+func (v Value) Scalar() *Scalar {
+	if kind := v.Kind(); kind == Missing || kind >= Array {
+		return nil
+	}
+	return &Scalar{padded: append(v.AppendJSON(nil), padding...), kind: v.Kind(), flags: v.node().flags & escapedText}
+}
+
+// PutScalar is Set, or without overwrite Add, in half the time.
+func (v Value) PutScalar(path Path, s *Scalar, overwrite bool) error {
+	e := v.event
+	if e.outgrownBy(s.padded) {
+		return errGrowth
+	}
+	place, err := v.makePlace(path, overwrite)
+	if place == 0 {
+		return err
+	}
+	start := len(e.text)
+	e.text = append(e.text, s.padded...)
+	n := e.edit(place)
+	n.kind, n.start, n.end, n.first = s.kind, uint32(start), uint32(len(e.text)-len(padding)), 0
+	n.flags = n.flags&^ofValue | s.flags
+	e.touch(n.parent)
+	return nil
+}
