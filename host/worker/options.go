@@ -20,7 +20,7 @@ type InputOptions struct {
 
 	Staging     bool          `json:"staging" doc:"Download to a temporary file first, so that a slow output holds no connection open."`
 	Retry       retry.Options `json:"retry" doc:"What to do about a passing fault. A cut download resumes where it stopped."`
-	Concurrency int           `json:"concurrency" default:"64" min:"1" max:"4096" doc:"The most downloads at once on one worker."`
+	Concurrency int           `json:"concurrency" default:"128" min:"1" max:"4096" doc:"The most downloads at once on one worker."`
 }
 
 // OutputOptions are the output options that say which events go there, and how hard to try.
