@@ -150,3 +150,20 @@ func TestDelayHoldsEachRequestOnAKeptConnection(t *testing.T) {
 		t.Errorf("%d requests took %v", requests, took)
 	}
 }
+
+func TestTenfoldIsJudgedAgainstTheUsualSize(t *testing.T) {
+	cases := withTenfold([]benchCase{{name: "usual", data: webLogs}})
+	ran := func(c benchCase, wall time.Duration, rss int64) result {
+		return result{c, map[string][]sample{ourName: {{wall: wall, rss: rss}}}}
+	}
+	usual := ran(cases[0], time.Second, 100)
+	for want, grown := range map[string]result{
+		"met: 91%, memory +20%":             ran(cases[1], 10900*time.Millisecond, 119),
+		"**missed**: 91%; met: memory +20%": ran(cases[1], 11100*time.Millisecond, 100),
+		"**missed**: memory +20%; met: 91%": ran(cases[1], 9*time.Second, 121),
+	} {
+		if cells := grown.cells(usual); cells[len(cells)-1] != want {
+			t.Errorf("got %q, want %q", cells[len(cells)-1], want)
+		}
+	}
+}

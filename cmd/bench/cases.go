@@ -33,6 +33,7 @@ type target struct {
 	baseline    string        // another case...
 	share       float64       // ...and the share of its events a second to reach
 	added       time.Duration // ...or what may be added to its time
+	heavier     float64       // ...and how much more memory than it may be taken
 	wall, cpu   time.Duration
 	memory      int64   // summed RSS, at most
 	growth      float64 // how much larger than the peer's the output may be
@@ -54,6 +55,10 @@ const (
 
 func allCases() []benchCase {
 	filterJob := job{actions: filterActions, output: toGzip}
+	needleJob := job{output: toGzip, actions: fmt.Sprintf(`{filter: {condition: 'service == "%s" && http.status == %d'}}`,
+		corpus.NeedleService, corpus.NeedleStatus)}
+	whereNeedle := fmt.Sprintf(` WHERE service = '%s' AND http.status = %d`, corpus.NeedleService, corpus.NeedleStatus)
+	copyJob := job{input: `payload-mode: binary`, output: `object-name: {name: copies}`}
 	filter := benchCase{
 		name: "filter", about: "drop 30% of events, remove two fields, add one, write gzip",
 		data: webLogs, job: filterJob, want: filtered,
@@ -71,17 +76,19 @@ func allCases() []benchCase {
 		target: target{wall: 500 * time.Millisecond},
 	}, {
 		name: "needle", about: "keep 0.8% of events by two fields, one nested",
-		data: webLogs, want: needles,
-		job: job{output: toGzip, actions: fmt.Sprintf(`{filter: {condition: 'service == "%s" && http.status == %d'}}`,
-			corpus.NeedleService, corpus.NeedleStatus)},
-		peer: duckDB{options: gzipJSON, query: fmt.Sprintf(`FROM %s WHERE service = '%s' AND http.status = %d`,
-			readWebLogs, corpus.NeedleService, corpus.NeedleStatus)},
+		data: webLogs, job: needleJob, want: needles,
+		peer:   duckDB{query: `FROM ` + readWebLogs + whereNeedle, options: gzipJSON},
 		target: target{ratio: 6},
 	}, {
 		name: "from-parquet", about: "Parquet written by DuckDB to gzip JSON Lines",
 		data: parquetLogs, job: job{output: toGzip}, want: webLog,
 		peer:   duckDB{query: `FROM read_parquet($input)`, options: gzipJSON},
 		target: target{ratio: 4.5},
+	}, {
+		name: "needle-parquet", about: "needle on Parquet written by DuckDB",
+		data: parquetLogs, job: needleJob, want: needles,
+		peer:   duckDB{query: `FROM read_parquet($input)` + whereNeedle, options: gzipJSON},
+		target: target{ratio: 2},
 	}, {
 		name: "csv", about: "gzip CSV to gzip JSON Lines",
 		data: csvLogs, job: job{output: toGzip}, want: csvAsJSON,
@@ -132,9 +139,11 @@ func allCases() []benchCase {
 		target: target{memory: 256 * megabyte},
 	}, {
 		name: "binary", about: "copy objects as they are; s5cmd downloads and then uploads",
-		data: plainLogs, format: exactBytes,
-		job:    job{input: `payload-mode: binary`, output: `object-name: {name: copies}`},
-		peer:   s5cmd{},
+		data: plainLogs, format: exactBytes, job: copyJob, peer: s5cmd{},
+		target: target{ratio: 1},
+	}, {
+		name: "binary-small", about: "binary on 2,000 objects of 20 events, 20 ms added to each request",
+		data: smallPlainObjects, latency: 20 * time.Millisecond, format: exactBytes, job: copyJob, peer: s5cmd{},
 		target: target{ratio: 1},
 	}}, shapeCases(filter), wasmCases(), serviceCases(filter), []benchCase{traceCase(filter)}, actionCases())
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/bucketline/bucketline/internal/testbed"
+	"github.com/klauspost/compress/zstd"
 )
 
 // A format says how a case's output is read back.
@@ -16,6 +17,8 @@ type format int
 
 const (
 	gzipLines format = iota
+	zstdLines
+	plainLines
 	parquetFiles
 	exactBytes
 )
@@ -55,15 +58,26 @@ func digestObject(ctx context.Context, bucket testbed.Bucket, key string, f form
 		return digest{}, err
 	}
 	defer body.Close()
-	if f == exactBytes {
+	switch f {
+	case exactBytes:
 		return digestBytes(func(w io.Writer) error {
 			_, err := io.Copy(w, body)
 			return err
 		})
+	case gzipLines:
+		text, err := gzip.NewReader(body)
+		if err != nil {
+			return digest{}, err
+		}
+		return digestEvents(text, key)
+	case zstdLines:
+		text, err := zstd.NewReader(body)
+		if err != nil {
+			return digest{}, err
+		}
+		defer text.Close()
+		return digestEvents(text, key)
+	default:
+		return digestEvents(body, key)
 	}
-	text, err := gzip.NewReader(body)
-	if err != nil {
-		return digest{}, err
-	}
-	return digestEvents(text, key)
 }

@@ -42,18 +42,19 @@ var (
 )
 
 var (
-	webLogs        = dataset{name: "web-logs", objects: 32, events: 40_000, event: webLog, layout: lines, ending: ".jsonl.gz"}
-	plainLogs      = dataset{name: "plain-logs", objects: 32, events: 40_000, event: webLog, layout: lines, ending: ".jsonl"}
-	parquetLogs    = dataset{name: "parquet-logs", objects: 32, events: 40_000, event: webLog, layout: lines, ending: ".parquet"}
-	csvLogs        = dataset{name: "csv-logs", objects: 32, events: 40_000, event: csvRow, layout: table, ending: ".csv.gz"}
-	smallObjects   = dataset{name: "small-objects", objects: 5000, events: 20, event: webLog, layout: lines, ending: ".jsonl.gz"}
-	oneSmallObject = dataset{name: "one-object", objects: 1, events: 20, event: webLog, layout: lines, ending: ".jsonl.gz"}
-	orders         = dataset{name: "orders", objects: 16, events: 20_000, event: orderEvent, layout: lines, ending: ".jsonl.gz"}
-	cloudTrail     = dataset{name: "cloudtrail", objects: 100, events: 4000, event: cloudTrailRecord, layout: records, ending: ".json.gz"}
-	hugeRecords    = dataset{name: "huge-records", objects: 1, events: 550_000, event: cloudTrailRecord, layout: records, ending: ".json.gz"}
-	hugeGzip       = dataset{name: "huge-gzip", objects: 1, events: 4_750_000, event: webLog, layout: lines, ending: ".jsonl.gz"}
-	hugeParquet    = dataset{name: "huge-parquet", objects: 1, events: 2_100_000, event: webLogWithBody, layout: lines, ending: ".parquet"}
-	madeUpListing  = dataset{name: "listing", objects: 10, events: 1, known: 1_000_000}
+	webLogs           = dataset{name: "web-logs", objects: 32, events: 40_000, event: webLog, layout: lines, ending: ".jsonl.gz"}
+	plainLogs         = dataset{name: "plain-logs", objects: 32, events: 40_000, event: webLog, layout: lines, ending: ".jsonl"}
+	parquetLogs       = dataset{name: "parquet-logs", objects: 32, events: 40_000, event: webLog, layout: lines, ending: ".parquet"}
+	csvLogs           = dataset{name: "csv-logs", objects: 32, events: 40_000, event: csvRow, layout: table, ending: ".csv.gz"}
+	smallObjects      = dataset{name: "small-objects", objects: 5000, events: 20, event: webLog, layout: lines, ending: ".jsonl.gz"}
+	smallPlainObjects = dataset{name: "small-plain-objects", objects: 2000, events: 20, event: webLog, layout: lines, ending: ".jsonl"}
+	oneSmallObject    = dataset{name: "one-object", objects: 1, events: 20, event: webLog, layout: lines, ending: ".jsonl.gz"}
+	orders            = dataset{name: "orders", objects: 16, events: 20_000, event: orderEvent, layout: lines, ending: ".jsonl.gz"}
+	cloudTrail        = dataset{name: "cloudtrail", objects: 100, events: 4000, event: cloudTrailRecord, layout: records, ending: ".json.gz"}
+	hugeRecords       = dataset{name: "huge-records", objects: 1, events: 550_000, event: cloudTrailRecord, layout: records, ending: ".json.gz"}
+	hugeGzip          = dataset{name: "huge-gzip", objects: 1, events: 4_750_000, event: webLog, layout: lines, ending: ".jsonl.gz"}
+	hugeParquet       = dataset{name: "huge-parquet", objects: 1, events: 2_100_000, event: webLogWithBody, layout: lines, ending: ".parquet"}
+	madeUpListing     = dataset{name: "listing", objects: 10, events: 1, known: 1_000_000}
 )
 
 // scaled multiplies the dataset's largest dimension, so that it keeps its character.

@@ -15,6 +15,7 @@ type job struct {
 	input, actions, output string
 	flags                  []string
 	module                 string // of wasm-examples
+	thirdParty             bool   // folders are read and written by a plugin that is not bundled
 }
 
 // prepare writes the job's files and returns the command that runs it.
@@ -23,7 +24,14 @@ func (j job) prepare(ctx context.Context, binary string, t trial, data dataset) 
 	run := append(command{binary, "run", file, "--state", t.scratch}, j.flags...)
 	input, output := s3Entry(t.input, t.endpoint, j.input), s3Entry(t.output, t.endpoint, j.output)
 	if t.folders != nil {
-		input, output = fileEntry(t.folders.input, j.input), fileEntry(t.folders.output, j.output)
+		plugin := "file"
+		if j.thirdParty {
+			plugin, run = folderPlugin, append(run, "--plugins", plugins)
+			if err := installPlugin(plugins, plugin); err != nil {
+				return nil, err
+			}
+		}
+		input, output = folderEntry(plugin, t.folders.input, j.input), folderEntry(plugin, t.folders.output, j.output)
 	}
 	write := func(input string) error {
 		text := fmt.Sprintf("name: bench\ninput: {%s}\nactions: [%s]\noutput: {%s}\n",
@@ -45,7 +53,7 @@ func (j job) prepare(ctx context.Context, binary string, t trial, data dataset) 
 	keys := data.objects + data.known
 	first := fmt.Sprintf("name: bench\ninput: {%s: {from: %d, to: %d, mode: list-objects, fingerprinting: true}}\noutput: {print: {}}\n",
 		listingPlugin, data.objects, keys)
-	if err := errors.Join(installListingPlugin(plugins), os.WriteFile(file, []byte(first), 0o644)); err != nil {
+	if err := errors.Join(installPlugin(plugins, listingPlugin), os.WriteFile(file, []byte(first), 0o644)); err != nil {
 		return nil, err
 	}
 	if err := run.run(ctx, nil, nil); err != nil {
@@ -58,6 +66,6 @@ func s3Entry(bucket, endpoint, options string) string {
 	return fmt.Sprintf("s3: {bucket-name: %s, endpoint: %q, %s}", bucket, endpoint, options)
 }
 
-func fileEntry(folder, options string) string {
-	return fmt.Sprintf("file: {path: %q, %s}", folder, options)
+func folderEntry(plugin, path, options string) string {
+	return fmt.Sprintf("%s: {path: %q, %s}", plugin, path, options)
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -14,34 +12,13 @@ import (
 	"github.com/bucketline/bucketline/sdk"
 )
 
-// Under the name bucketline-plugin-listing, this program is a source that makes up
-// its keys. No S3 server lists a million quickly enough to show the host's cost.
 const (
-	listingPlugin     = "listing"
-	listingExecutable = "bucketline-plugin-" + listingPlugin
-	listingPrefix     = "AWSLogs/123456789012/web/eu-west-1/2026/03/02/"
+	listingPlugin = "listing"
+	listingPrefix = "AWSLogs/123456789012/web/eu-west-1/2026/03/02/"
 )
 
-func installListingPlugin(dir string) error {
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return err
-	}
-	return os.Symlink(self, filepath.Join(dir, listingExecutable))
-}
-
-func serveListing() {
-	sdk.Serve(sdk.Plugin{
-		Name:    listingPlugin,
-		Summary: "Makes up a listing, for the benchmark.",
-		Input:   sdk.SourceInput(func(_ context.Context, l listing) (listing, error) { return l, nil }),
-	})
-}
-
-// A listing has one object for each event id, which holds that web log.
+// A listing is a source that makes up its keys, since no S3 server lists a million quickly
+// enough to show the host's cost. It has one object for each event id, which holds that web log.
 type listing struct {
 	From int `json:"from" doc:"The first id."`
 	To   int `json:"to" doc:"The id after the last."`

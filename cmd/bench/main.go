@@ -10,17 +10,17 @@ import (
 	"log"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
 )
 
 type settings struct {
-	cases  string
-	rounds int
-	scale  float64
-	only   string
-	binary string
-	keep   bool
+	cases   string
+	rounds  int
+	scale   float64
+	only    string
+	binary  string
+	keep    bool
+	tenfold bool
 }
 
 // The values of -only.
@@ -30,8 +30,7 @@ const (
 )
 
 func main() {
-	if filepath.Base(os.Args[0]) == listingExecutable {
-		serveListing()
+	if serveIfPlugin() {
 		return
 	}
 
@@ -40,6 +39,7 @@ func main() {
 	flag.StringVar(&s.cases, "cases", "*", "the cases to run, with commas between; `patterns` such as action-* work")
 	flag.IntVar(&s.rounds, "rounds", 3, "times to run each case; the median counts")
 	flag.Float64Var(&s.scale, "scale", 1, "multiplies the size of each corpus; the targets are for 1")
+	flag.BoolVar(&s.tenfold, "tenfold", false, "also run Bucketline on ten times each corpus, to show how time and memory grow")
 	flag.StringVar(&s.only, "only", "", "run one `side` alone: bucketline or peer")
 	flag.StringVar(&s.binary, "binary", "", "the bucketline `executable` (default: build this checkout)")
 	flag.BoolVar(&s.keep, "keep", false, "time nothing: load the corpora, print the commands and keep the server up")
@@ -73,6 +73,9 @@ func run(ctx context.Context, s settings) error {
 	cases, err := chooseCases(s.cases)
 	if err != nil {
 		return err
+	}
+	if s.tenfold {
+		cases = withTenfold(cases)
 	}
 	r, err := newRig(ctx, s)
 	if err != nil {

@@ -33,25 +33,25 @@ func (r result) typical(side string) sample {
 }
 
 func (r result) eventsPerSecond() float64 {
-	return float64(r.data.totalEvents()) / r.typical(ourName).wall.Seconds()
+	return float64(r.data.totalEvents()+r.data.known) / r.typical(ourName).wall.Seconds()
 }
 
 func printTable(w io.Writer, s settings, results []result) {
 	fmt.Fprintf(w, "\nScale %g, rounds %d, on %d cores (%s/%s).\n\n", s.scale, s.rounds, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	fmt.Fprintln(w, "| Case | Time | CPU | Peak RSS (PSS) | Output | Peer: time, RSS, output | Speed | Codecs alone | Target |")
 	fmt.Fprintln(w, "|---|--:|--:|--:|--:|---|--:|--:|---|")
-	baselines := map[string]float64{}
+	baselines := map[string]result{}
 	for _, r := range results {
 		if len(r.samples) > 0 {
 			fmt.Fprintf(w, "| `%s` | %s |\n", r.name, strings.Join(r.cells(baselines[r.target.baseline]), " | "))
-			baselines[r.name] = r.eventsPerSecond()
+			baselines[r.name] = r
 		}
 	}
 }
 
-// cells takes the baseline's events a second, or zero when there is none.
-func (r result) cells(baseline float64) []string {
-	ours := r.typical(ourName)
+// cells takes the baseline's result, which is zero when there is none.
+func (r result) cells(baseline result) []string {
+	ours, base := r.typical(ourName), baseline.typical(ourName)
 	var theirs sample
 	peerCell, speed := "", ours.note
 	if r.peer != nil {
@@ -71,11 +71,12 @@ func (r result) cells(baseline float64) []string {
 		got.growth = float64(ours.output)/float64(theirs.output) - 1
 		speed = fmt.Sprintf("**%.2fx**", got.ratio)
 	}
-	if baseline > 0 && r.target.added > 0 {
-		got.added = max(ours.wall-time.Duration(float64(r.data.totalEvents())/baseline*float64(time.Second)), 1)
+	if base.wall > 0 && r.target.added > 0 {
+		got.added = max(ours.wall-base.wall, 1)
 		speed = fmt.Sprintf("`%s` + %d ms", r.target.baseline, got.added.Milliseconds())
-	} else if baseline > 0 {
-		got.share = r.eventsPerSecond() / baseline
+	} else if base.wall > 0 {
+		got.share = r.eventsPerSecond() / baseline.eventsPerSecond()
+		got.heavier = float64(ours.rss)/float64(base.rss) - 1
 		speed = fmt.Sprintf("%.0f%% of `%s`", 100*got.share, r.target.baseline)
 	}
 	if r.data.known > 0 {
@@ -107,6 +108,7 @@ func (t target) verdict(got target) string {
 	}{
 		{t.ratio > 0, got.ratio > 0, got.ratio >= t.ratio, fmt.Sprintf("%gx", t.ratio)},
 		{t.share > 0, got.share > 0, got.share >= t.share, fmt.Sprintf("%.0f%%", 100*t.share)},
+		{t.heavier > 0, got.share > 0, got.heavier <= t.heavier, fmt.Sprintf("memory +%.0f%%", 100*t.heavier)},
 		{t.added > 0, got.added > 0, got.added < t.added, "+" + t.added.String()},
 		{t.wall > 0, got.wall > 0, got.wall < t.wall, t.wall.String()},
 		{t.cpu > 0, got.cpu > 0, got.cpu < t.cpu, t.cpu.String() + " of CPU"},

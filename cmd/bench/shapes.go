@@ -32,7 +32,7 @@ var shapes = []shape{
 		}},
 }
 
-// shapeCases are the filter job on other events, and with folders for buckets.
+// shapeCases are the filter job on other events, in other packings, and with folders for buckets.
 func shapeCases(filter benchCase) []benchCase {
 	vary := func(name, about string, change func(*benchCase)) benchCase {
 		c := filter
@@ -42,6 +42,18 @@ func shapeCases(filter benchCase) []benchCase {
 	}
 	cases := []benchCase{
 		vary("file", "from one folder to another", func(c *benchCase) { c.onDisk = true }),
+		vary("plugin", "between folders, through a third-party plugin", func(c *benchCase) {
+			c.onDisk, c.job.thirdParty, c.peer = true, true, nil
+			c.target = target{baseline: "filter-file", share: 0.9, memory: c.target.memory}
+		}),
+		vary("plain", "with no compression on either side", func(c *benchCase) {
+			c.data, c.job.output, c.format = plainLogs, `object-name: {name: events}`, plainLines
+			c.peer = duckDB{query: filterQuery, options: `FORMAT json, PER_THREAD_OUTPUT`}
+		}),
+		vary("zstd", "writing zstd", func(c *benchCase) {
+			c.job.output, c.format = `object-name: {name: events}, preprocessors: [zstd]`, zstdLines
+			c.peer = duckDB{query: filterQuery, options: `FORMAT json, COMPRESSION zstd, PER_THREAD_OUTPUT`}
+		}),
 		vary("tiny", "on events of 50 bytes", func(c *benchCase) {
 			c.data.name, c.data.events = "tiny-events", 100_000
 			c.data.event, c.want = tinyEvent, filteredTinyEvent
