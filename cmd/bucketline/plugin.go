@@ -15,7 +15,7 @@ func (a *app) pluginCommand() *cobra.Command {
 }
 
 func (a *app) pluginNewCommand() *cobra.Command {
-	var project scaffold.Project
+	var project scaffold.Plugin
 	cmd := &cobra.Command{
 		Use:   "new NAME",
 		Short: "Write bucketline-plugin-NAME/, a working plugin in Go to start from",

@@ -11,8 +11,8 @@ import (
 	"github.com/bucketline/bucketline/host/audition"
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/host/wasm"
+	"github.com/bucketline/bucketline/internal/scaffold"
 	"github.com/bucketline/bucketline/sdk/option"
-	wasmexamples "github.com/bucketline/bucketline/wasm-examples"
 )
 
 func (a *app) wasmNewCommand() *cobra.Command {
@@ -22,14 +22,14 @@ func (a *app) wasmNewCommand() *cobra.Command {
 		Short: "Write a folder with a working module, a sample and a job",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			starter, known := wasmexamples.Starters[language]
+			starter, known := scaffold.Modules[language]
 			if !known {
 				return usagef("--language is go or rust")
 			}
 			if err := starter.Write(args[0]); err != nil {
 				return usageError{err}
 			}
-			_, err := fmt.Printf("cd %s\n%s\nbucketline wasm test %s sample/events.jsonl\nbucketline run job.yaml\n", args[0], starter.Build, starter.Module)
+			_, err := fmt.Printf("cd %s\n%s\nbucketline wasm test %s sample/events.jsonl\nbucketline run job.yaml\n", args[0], starter.Build, starter.File)
 			return err
 		},
 	}

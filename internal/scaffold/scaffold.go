@@ -1,62 +1,57 @@
-// Package scaffold writes the project that a plugin's author starts from.
+// Package scaffold writes the projects that authors of plugins and WASM modules start from.
 package scaffold
 
 import (
-	"bytes"
-	"context"
 	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
-	"text/template"
 )
 
-//go:embed all:plugin
+//go:embed all:plugin wasm
 var templates embed.FS
 
-// A Project is a Go module to be made from the templates.
-type Project struct {
-	Dir string
-	// Name fills {{.Name}}.
-	Name string
-	// Checkout is Bucketline's source. By default it is the folder
-	// that this binary was built in, and none if the binary is a published version.
-	Checkout string
+// A part is a folder of files that goes into a project.
+type part struct {
+	files    fs.FS
+	from, to string
 }
 
-// Write makes the folder, which must not exist. If that fails, nothing is left.
-func (p Project) Write(ctx context.Context) error {
-	if err := os.Mkdir(p.Dir, 0o777); errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s already exists", p.Dir)
+// create makes dir, which must not exist, and has it filled. If that fails, nothing is left.
+func create(dir string, fill func() error) error {
+	if err := os.Mkdir(dir, 0o777); errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s already exists", dir)
 	} else if err != nil {
 		return err
 	}
-	err := fs.WalkDir(templates, "plugin", p.render)
-	if err == nil {
-		build, _ := debug.ReadBuildInfo()
-		err = p.makeModule(ctx, build.Main)
-	}
-	if err != nil {
-		return errors.Join(err, os.RemoveAll(p.Dir))
+	if err := fill(); err != nil {
+		return errors.Join(err, os.RemoveAll(dir))
 	}
 	return nil
 }
 
-func (p Project) render(name string, entry fs.DirEntry, err error) error {
+// write copies the part into dir, with its blanks filled in.
+func (p part) write(dir string, blanks *strings.Replacer) error {
+	folder, err := fs.Sub(p.files, p.from)
 	if err != nil {
 		return err
 	}
-	path := filepath.Join(p.Dir, strings.TrimSuffix(strings.TrimPrefix(name, "plugin"), ".tmpl"))
-	if entry.IsDir() {
-		return os.MkdirAll(path, 0o777)
-	}
-	var text bytes.Buffer
-	if err := template.Must(template.ParseFS(templates, name)).Execute(&text, p); err != nil {
-		return err
-	}
-	return os.WriteFile(path, text.Bytes(), 0o666)
+	return fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		// The ending keeps Go and cargo from taking a template for part of this project.
+		path := filepath.Join(dir, p.to, strings.TrimSuffix(name, ".tmpl"))
+		if entry.IsDir() {
+			return os.MkdirAll(path, 0o777)
+		}
+		text, err := fs.ReadFile(folder, name)
+		if err != nil {
+			return err
+		}
+		return os.WriteFile(path, []byte(blanks.Replace(string(text))), 0o666)
+	})
 }

@@ -18,7 +18,7 @@ func TestModuleRequiresTheVersionThatWasBuilt(t *testing.T) {
 		"v0.0.0-20270104110000-0123456789ab+dirty": "v0.0.0-20270104110000-0123456789ab",
 		"(devel)": "v0.0.0",
 	} {
-		project := Project{Dir: t.TempDir()}
+		project := Plugin{Dir: t.TempDir()}
 		if err := project.makeModule(t.Context(), debug.Module{Version: built}); err != nil {
 			t.Fatal(err)
 		}
@@ -33,7 +33,7 @@ func TestModuleRequiresTheVersionThatWasBuilt(t *testing.T) {
 
 func TestPublishedVersionNeedsNoCheckout(t *testing.T) {
 	t.Setenv("GOPROXY", "off")
-	project := Project{Dir: t.TempDir()}
+	project := Plugin{Dir: t.TempDir()}
 	_ = project.makeModule(t.Context(), debug.Module{Version: "v1.2.3", Sum: "h1:x"}) // there is no such version to fetch
 	if text, _ := os.ReadFile(filepath.Join(project.Dir, "go.mod")); strings.Contains(string(text), "replace") || len(text) == 0 {
 		t.Errorf("go.mod is %q", text)
@@ -41,7 +41,7 @@ func TestPublishedVersionNeedsNoCheckout(t *testing.T) {
 }
 
 func TestFailureLeavesNoFolder(t *testing.T) {
-	project := Project{Dir: filepath.Join(t.TempDir(), "new"), Name: "new", Checkout: t.TempDir()}
+	project := Plugin{Dir: filepath.Join(t.TempDir(), "new"), Name: "new", Checkout: t.TempDir()}
 	if err := project.Write(t.Context()); err == nil || !strings.Contains(err.Error(), "no checkout of Bucketline") {
 		t.Errorf("got %v", err)
 	}

@@ -16,9 +16,28 @@ import (
 
 const ourModule = "github.com/bucketline/bucketline"
 
+// A Plugin is the start of a plugin: a Go module.
+type Plugin struct {
+	Dir, Name string
+	// Checkout is Bucketline's source. By default it is the folder
+	// that this binary was built in, and none if the binary is a published version.
+	Checkout string
+}
+
+// Write makes the plugin's folder.
+func (p Plugin) Write(ctx context.Context) error {
+	return create(p.Dir, func() error {
+		if err := (part{templates, "plugin", "."}).write(p.Dir, strings.NewReplacer("{{name}}", p.Name)); err != nil {
+			return err
+		}
+		build, _ := debug.ReadBuildInfo()
+		return p.makeModule(ctx, build.Main)
+	})
+}
+
 // makeModule writes go.mod and go.sum for the SDK of the binary that was built, so
 // that the project builds as it stands.
-func (p Project) makeModule(ctx context.Context, built debug.Module) error {
+func (p Plugin) makeModule(ctx context.Context, built debug.Module) error {
 	version, _, _ := strings.Cut(built.Version, "+") // go.mod takes no "+dirty"
 	if !strings.HasPrefix(version, "v") {
 		version = "v0.0.0"
@@ -53,7 +72,7 @@ func (p Project) makeModule(ctx context.Context, built debug.Module) error {
 	return errors.Join(write("go.mod", text), write("go.sum", string(sums)))
 }
 
-func (p Project) checkout() (string, error) {
+func (p Plugin) checkout() (string, error) {
 	dir := p.Checkout
 	if dir == "" {
 		_, thisFile, _, _ := runtime.Caller(0)
