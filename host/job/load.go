@@ -164,9 +164,8 @@ func (l *loader) loadInput(ctx context.Context, n *node) {
 
 // withoutSchedule is the input less the options that say when it runs, which no planned task depends on.
 func withoutSchedule(input, options *node) *node {
-	names := mustOutline(option.Schema[trigger.Options]()).names()
 	view := *input
-	view.children = []*node{options.only(func(key string) bool { return !slices.Contains(names, key) })}
+	view.children = []*node{options.without(option.Names[trigger.Options]()...)}
 	return &view
 }
 

@@ -84,10 +84,19 @@ func (n *node) child(key string) *node {
 	return nil
 }
 
-// only returns a view of a map with just the members whose keys pass.
-func (n *node) only(keep func(key string) bool) *node {
+// only returns a view of a map with just the members of these keys.
+func (n *node) only(keys ...string) *node {
+	return n.hiding(func(child *node) bool { return !slices.Contains(keys, child.key) })
+}
+
+// without returns a view of a map that lacks the members of these keys.
+func (n *node) without(keys ...string) *node {
+	return n.hiding(func(child *node) bool { return slices.Contains(keys, child.key) })
+}
+
+func (n *node) hiding(hidden func(*node) bool) *node {
 	view := *n
-	view.children = slices.DeleteFunc(slices.Clone(n.children), func(child *node) bool { return !keep(child.key) })
+	view.children = slices.DeleteFunc(slices.Clone(n.children), hidden)
 	return &view
 }
 

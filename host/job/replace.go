@@ -1,7 +1,5 @@
 package job
 
-import "slices"
-
 // replaceOutput puts the source's other output in place of the job's own. Its file
 // holds what stands under "output" in a job, with or without that key.
 func (l *loader) replaceOutput(root *node) (ok bool) {
@@ -17,7 +15,7 @@ func (l *loader) replaceOutput(root *node) (ok bool) {
 	for n := range output.all() {
 		n.file = l.source.Output.Name
 	}
-	root.children = slices.DeleteFunc(root.children, func(n *node) bool { return n.key == outputKey })
+	root.children = root.without(outputKey).children
 	root.adopt(outputKey, output)
 	return true
 }

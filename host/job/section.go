@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bucketline/bucketline/host/plugin"
 	"github.com/bucketline/bucketline/sdk/option"
@@ -38,17 +37,12 @@ const (
 	outputRole role = outputKey
 )
 
-var (
-	hostInput  = sync.OnceValue(func() outline { return mustOutline(option.Schema[inputOptions]()) })
-	hostOutput = sync.OnceValue(func() outline { return mustOutline(option.Schema[outputOptions]()) })
-)
-
-// hostOptions returns the schema of what the host takes from a section in the role.
-func (r role) hostOptions() outline {
+// hostNames lists the options that the host takes from a section in the role.
+func (r role) hostNames() []string {
 	if r == inputRole {
-		return hostInput()
+		return option.Names[inputOptions]()
 	}
-	return hostOutput()
+	return option.Names[outputOptions]()
 }
 
 // schemaIn returns the schema of a plugin's options in the role, if it has that role.
@@ -66,7 +60,7 @@ func (r role) schemaIn(d plugin.Description) (schema []byte, ok bool) {
 func CheckPlugin(d plugin.Description) error {
 	for _, r := range []role{inputRole, outputRole} {
 		if schema, ok := r.schemaIn(d); ok {
-			if _, err := pluginOutline(schema, r.hostOptions().names()); err != nil {
+			if _, err := pluginOutline(schema, r.hostNames()); err != nil {
 				return fmt.Errorf("the plugin %s cannot be used as an %s: %w", d.Name, r, err)
 			}
 		}
@@ -92,12 +86,12 @@ func loadSection[Host any](ctx context.Context, l *loader, n *node, r role) (s s
 		return s, host, false
 	}
 	spellOutSection(s.options, r)
-	hostNames := r.hostOptions().names()
+	hostNames := r.hostNames()
 	if schema, ok := l.pluginSchema(ctx, s.options, r); ok {
 		s.pluginOptions = l.pluginOptions(s.options, schema, hostNames)
-		s.storable = s.options.only(func(key string) bool { return !slices.Contains(hostNames, key) }).appendJSON(nil, withoutSecrets)
+		s.storable = s.options.without(hostNames...).appendJSON(nil, withoutSecrets)
 	}
-	host, sound = readOptions[Host](l, s.options.only(func(key string) bool { return slices.Contains(hostNames, key) }))
+	host, sound = readOptions[Host](l, s.options.only(hostNames...))
 	return s, host, sound
 }
 
@@ -113,7 +107,7 @@ func (l *loader) pluginNode(n *node, r role) *node {
 	}
 	condition := n.child(conditionKey)
 	if r == outputRole && condition != nil {
-		n.children = n.only(func(key string) bool { return key != conditionKey }).children
+		n.children = n.without(conditionKey).children
 	}
 	if n.kind != kindMap || len(n.children) == 0 {
 		l.failf(n, "%s: expected a plugin's name with its options under it, as in {file: {path: logs}}", lastName(n.path()))
@@ -182,7 +176,7 @@ func (l *loader) pluginOptions(n *node, schema []byte, hostNames []string) []byt
 		l.failf(n, "the plugin %s cannot be used: %w", n.key, err)
 		return nil
 	}
-	own := n.only(func(key string) bool { return !slices.Contains(hostNames, key) })
+	own := n.without(hostNames...)
 	for part := range own.all() {
 		// Before the schema sees them, since a secret may be a number.
 		if part.holdsSecret() && !part.excused {

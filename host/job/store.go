@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -33,10 +34,7 @@ func LoadStore(ctx context.Context, source Source, plugins Plugins, secrets Secr
 		return plugin.Config{}, l.err()
 	}
 	declared, _ := parseOutline(schema) // pluginOptions reports a bad one
-	n = n.only(func(key string) bool {
-		_, replaced := instead[key]
-		return !replaced && slices.Contains(declared.names(), key)
-	})
+	n = n.only(declared.names()...).without(slices.Collect(maps.Keys(instead))...)
 	n.kind = kindMap
 	for key, value := range instead {
 		if value != "" {

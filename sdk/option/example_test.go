@@ -75,3 +75,15 @@ func ExampleText() {
 	// [${service||unknown}]
 	// logs.web.${literal}
 }
+
+func ExampleNames() {
+	type Connection struct {
+		Token option.Secret `json:"session-token" alias:"security-token"`
+	}
+	type Config struct {
+		Connection
+		Bucket string `json:"bucket-name"`
+	}
+	fmt.Println(option.Names[Config]())
+	// Output: [session-token security-token bucket-name]
+}

@@ -30,6 +30,15 @@ func fieldsOf(t reflect.Type) []field {
 	return fields
 }
 
+// Names lists the options of the struct T and their aliases, as its [Schema] does, at a fraction of the cost.
+func Names[T any]() []string {
+	var names []string
+	for _, f := range fieldsOf(reflect.TypeFor[T]()) {
+		names = append(append(names, f.name), f.aliases...)
+	}
+	return names
+}
+
 func commaList(tag string) []string {
 	if tag == "" {
 		return nil
