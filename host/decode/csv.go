@@ -40,9 +40,12 @@ func (d *Decoder) readCSV(w *window, ending string) {
 		c.columns.add([]byte(name))
 	}
 	for w.setMark(); w.peek() != endOfText && w.out.err == nil; w.setMark() {
-		if c.directives && w.peek() == '#' {
+		switch {
+		case c.directives && w.peek() == '#':
 			c.readDirective()
-		} else if !c.readPlainRow() {
+		case c.atTotals():
+			c.passAnnotation("totals")
+		case !c.readPlainRow():
 			c.readRow()
 		}
 	}
@@ -112,6 +115,9 @@ func (c *csvReader) readRow() {
 	}
 	if len(c.columns.keys) == 0 {
 		c.readHeader(line, fields, err)
+		if c.setMark(); c.atUnits() {
+			c.passAnnotation("units")
+		}
 		return
 	}
 	c.rows++

@@ -98,3 +98,24 @@ func TestAHeaderBelongsToItsObject(t *testing.T) {
 		t.Errorf("events %s, want %s", events, want)
 	}
 }
+
+func TestCSVTotalsAndUnits(t *testing.T) {
+	const header, rows = "city,mass\n", "A,1\nB,2.5\nC,3\n"
+	events := lines(`{"city":"A","mass":"1"}`, `{"city":"B","mass":"2.5"}`, `{"city":"C","mass":"3"}`)
+	fate := func(name string) string { return `{"csv":{"totals-and-units":"` + name + `"}}` }
+	both := header + ",kg\n" + rows + "Total,6.5"
+	checkReadings(t, []reading{
+		{name: "units", key: "a.csv", body: header + "-,(kg)\n" + rows, events: events, rejected: []string{"record 1, line 2: -,(kg)"}, reason: "looks like units"},
+		{
+			name: "totals", key: "a.csv", body: header + rows + "\n\"Grand Total:\",\"$1,006.50\"\r\n,\r\n,\r\n,\r\n,\r\n", events: events,
+			rejected: []string{`record 4, line 6: "Grand Total:","$1,006.50"`}, reason: "looks like totals, not a record; set csv.totals-and-units",
+		},
+		{name: "skipped", options: fate("skip"), key: "a.csv", body: both, events: events},
+		{name: "kept", options: fate("keep"), key: "a.csv", body: both, events: lines(`{"city":"","mass":"kg"}`, events, `{"city":"Total","mass":"6.5"}`)},
+		{name: "a total among the rows", key: "a.csv", body: header + rows + "Total,6\nD,1", events: lines(events, `{"city":"Total","mass":"6"}`, `{"city":"D","mass":"1"}`)},
+		{name: "a total with text", key: "a.csv", body: header + rows + "Total,oil", events: lines(events, `{"city":"Total","mass":"oil"}`)},
+		{name: "a longer name", key: "a.csv", body: header + rows + "Totana,6", events: lines(events, `{"city":"Totana","mass":"6"}`)},
+		{name: "a word for a number", key: "a.csv", body: header + "Z,unknown\n" + rows, events: lines(`{"city":"Z","mass":"unknown"}`, events)},
+		{name: "missing values", key: "a.csv", body: header + ",N/A\n" + rows, events: lines(`{"city":"","mass":"N/A"}`, events)},
+	})
+}

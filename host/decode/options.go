@@ -28,7 +28,18 @@ type CSVOptions struct {
 	Delimiter *csvrow.Delimiter `json:"delimiter" doc:"The character between fields. By default each object's header shows it."`
 	Fields    []string          `json:"fields" doc:"The names of the columns, for objects that have no header."`
 	NullValue *string           `json:"null-value" doc:"A value that stands for null, such as a hyphen."`
+
+	TotalsAndUnits RowFate `json:"totals-and-units" default:"reject" enum:"reject,skip,keep" doc:"What becomes of a last row that looks like totals, and a first that looks like units."`
 }
+
+// A RowFate is what becomes of a row that may not be a record. By default it is rejected.
+type RowFate string
+
+// The other fates.
+const (
+	SkipRow RowFate = "skip"
+	KeepRow RowFate = "keep"
+)
 
 // A PayloadMode is a way for bytes to become events.
 type PayloadMode string
