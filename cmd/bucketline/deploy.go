@@ -86,7 +86,7 @@ func (a *app) resumeCommand() *cobra.Command {
 
 func (a *app) removeCommand() *cobra.Command {
 	return a.clusterCommand("remove NAME", "Take a job and its revisions off the workers", func(ctx context.Context, c *control.Cluster, name string) error {
-		return a.confirm(name+" is removed; its fingerprints and open tasks stay, for a job of the same name", c.Remove(ctx, name))
+		return a.confirm(name+" is removed; a worker publishes what it has committed, and its fingerprints stay for a job of the same name", c.Remove(ctx, name))
 	})
 }
 

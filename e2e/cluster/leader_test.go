@@ -61,7 +61,7 @@ func TestATickClosesTheSideLedgerThatItsPredecessorLeft(t *testing.T) {
 	r.expectDelivered(ids, "web")
 
 	// This is what a leader leaves that dies just after recording its run's end.
-	e2e.Must(r.t, r.Ledgers.For("web").Side("tick-0").Begin(t.Context(), func(string) (bool, error) { return false, nil }))
+	e2e.Must(r.t, r.Ledgers.For("web").Side("tick-0").Begin(t.Context(), 0, func(string) (bool, error) { return false, nil }))
 	r.deploy(job{name: "web", input: "interval: 1s"})
 	r.AwaitSettled()
 }

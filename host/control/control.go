@@ -113,7 +113,7 @@ func (c *Cluster) Rollback(ctx context.Context, name string, number int) (Change
 	return Change{Job: name, Revision: number}, c.Jobs.Activate(ctx, name, number)
 }
 
-// Remove ends a job on all workers. Its ledger stays, so a job of that name repeats nothing.
+// Remove ends a job on all workers. They wind up its tasks, and its fingerprints stay for a job of that name.
 func (c *Cluster) Remove(ctx context.Context, name string) error {
 	if err := c.Jobs.Remove(ctx, name); err != nil {
 		return err

@@ -108,40 +108,6 @@ func (d Deployment) Previous() int {
 	return 0
 }
 
-// Remove ends a job's deployment, and deletes its revisions and files.
-func (r *Registry) Remove(ctx context.Context, name string) error {
-	if _, err := r.Deployment(ctx, name); err != nil {
-		return err
-	}
-	if err := bus.Persist(ctx, func(ctx context.Context) error { return r.jobs.Plain.Delete(ctx, name) }); err != nil {
-		return err
-	}
-	_, err := r.jobs.Changes(ctx, name, 0, func(change bus.Change) error {
-		if !change.Deleted {
-			return nil
-		}
-		return r.forget(ctx, name, change.Revision)
-	})
-	return err
-}
-
-// forget leaves a record that no late adoption of an earlier put can get past.
-func (r *Registry) forget(ctx context.Context, name string, deletion uint64) error {
-	forgotten := false
-	record, err := bus.Update(ctx, r.state, "job."+name, func(d *Deployment, _ uint64) error {
-		if forgotten = deletion > d.Adopted; !forgotten {
-			return bus.Unchanged
-		}
-		*d = Deployment{Name: name, Adopted: deletion}
-		return nil
-	})
-	if err != nil || !forgotten {
-		return err
-	}
-	// What is newer than the record belongs to a job that has been deployed again.
-	return errors.Join(r.state.Purge(ctx, "*."+name+".*", record.Revision), r.deleteFiles(ctx, name))
-}
-
 // A Check loads a job and says what keeps it from being deployed.
 type Check func(context.Context, job.Source) (*job.Job, error)
 

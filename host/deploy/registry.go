@@ -83,6 +83,9 @@ type Deployment struct {
 	// Adopted and RefusedAt are revisions of the job's key in JobsBucket.
 	Adopted   uint64 `json:"adopted,omitempty"`
 	RefusedAt uint64 `json:"refused-at,omitempty"`
+	// Removed is that of the key's latest deletion. Leftovers says that no worker has wound up after it.
+	Removed   uint64 `json:"removed,omitempty"`
+	Leftovers bool   `json:"leftovers,omitempty"`
 }
 
 // An Entry is a revision as a list shows it.

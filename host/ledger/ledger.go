@@ -56,6 +56,8 @@ func (s *Store) For(job string) *Ledger { return &Ledger{Store: s, job: job} }
 type head struct {
 	// Life tells a side ledger from earlier ones of its name.
 	Life string `json:"life,omitempty"`
+	// Era is that of the last run to work on a side ledger.
+	Era uint64 `json:"era,omitempty"`
 	// Inherited is the revision of the last side's head whose rejects and failures the job has taken over.
 	Inherited uint64 `json:"inherited,omitempty"`
 

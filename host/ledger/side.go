@@ -29,6 +29,27 @@ func JobOf(name string) string {
 // fingerprints. Batch and schema numbers stay the job's.
 func (l *Ledger) Side(name string) *Ledger { return l.For(l.job + sideMark + name) }
 
+// SidesBefore lists the job's sides that no run of that era or a later one has joined.
+func (l *Ledger) SidesBefore(ctx context.Context, era uint64) (sides []*Ledger, err error) {
+	keys, err := l.bucket.Keys(ctx, l.For("*").key("head"))
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range keys {
+		name, _, _ := strings.Cut(key, ".")
+		if !strings.HasPrefix(name, l.job+sideMark) {
+			continue
+		}
+		side := l.For(name)
+		if record, err := side.loadHead(ctx); err != nil {
+			return nil, err
+		} else if record.Value.Era < era {
+			sides = append(sides, side)
+		}
+	}
+	return sides, nil
+}
+
 func (l *Ledger) parent() *Ledger { return l.For(JobOf(l.job)) }
 
 // Begin opens a side, or joins the one that is open. Once anyone closes it, this
@@ -36,12 +57,13 @@ func (l *Ledger) parent() *Ledger { return l.For(JobOf(l.job)) }
 //
 // It asks whether the run is over only once the side is open. Whoever finishes a run
 // records that first and closes the side second, so a late try meets one or the other.
-func (l *Ledger) Begin(ctx context.Context, over func(life string) (bool, error)) error {
+func (l *Ledger) Begin(ctx context.Context, era uint64, over func(life string) (bool, error)) error {
 	fresh := false
 	record, err := bus.Update(ctx, l.bucket, l.key("head"), func(h *head, _ uint64) error {
 		if fresh = h.Life == ""; fresh {
 			h.Life = token()
 		}
+		h.Era = era
 		return nil
 	})
 	if err != nil {
@@ -59,10 +81,19 @@ func (l *Ledger) Begin(ctx context.Context, over func(life string) (bool, error)
 
 // Close hands a side's rejects and failures to the job and deletes the rest, unless it has open tasks.
 func (l *Ledger) Close(ctx context.Context) error {
+	return l.closeIf(ctx, func(head) bool { return true })
+}
+
+// CloseBefore is Close, unless a run of that era or a later one has joined the side.
+func (l *Ledger) CloseBefore(ctx context.Context, era uint64) error {
+	return l.closeIf(ctx, func(h head) bool { return h.Era < era })
+}
+
+func (l *Ledger) closeIf(ctx context.Context, due func(head) bool) error {
 	err := l.Fold(ctx)
 	if err == nil {
 		err = l.view(ctx, func(record *bus.Record[head]) error {
-			if len(record.Value.Tasks) > 0 {
+			if len(record.Value.Tasks) > 0 || !due(record.Value) {
 				return nil
 			}
 			if err := l.handOver(ctx, record.Value, record.Revision); err != nil {

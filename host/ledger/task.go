@@ -27,7 +27,9 @@ type Plan struct {
 	RunID string    `json:"run-id"`
 	Run   event.Run `json:"run"`
 	// Input stands for the input that listed the objects. Under another, the task is released.
-	Input          string `json:"input"`
+	Input string `json:"input"`
+	// Source is the URL of the objects' store, without secrets.
+	Source         string `json:"source,omitempty"`
 	Fingerprinting bool   `json:"fingerprinting,omitempty"`
 }
 
@@ -143,6 +145,9 @@ func (t *Task) State() State { return t.record.Value.State }
 
 // Counts are set from the commit on.
 func (t *Task) Counts() Counts { return t.record.Value.Counts }
+
+// Sinks lists the outputs that may hold something staged.
+func (t *Task) Sinks() []Sink { return t.record.Value.Sinks }
 
 // Objects lists all the task's objects.
 func (t *Task) Objects(ctx context.Context) ([]Object, error) {

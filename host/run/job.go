@@ -43,7 +43,7 @@ func (m Machine) Open(ctx context.Context, j *job.Job) (*OpenJob, error) {
 	o.adopt(j.Input.Decoder.Modules(), j.Actions.Modules())
 	err := o.start(ctx)
 	if err == nil {
-		err = o.assemble(m.Secrets)
+		err = o.assemble(m)
 	} else if m.Secrets.Elsewhere {
 		err = ErrUnchecked
 	}
@@ -108,20 +108,14 @@ func (o *OpenJob) start(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (o *OpenJob) assemble(secrets job.Secrets) error {
+func (o *OpenJob) assemble(m Machine) error {
 	o.Pipeline = &worker.Pipeline{
 		Input: worker.Input{
-			InputOptions: o.Input.Read, Source: o.instances[0], Policy: o.policy(o.Input.Read.Retry, o.Input.Path, metrics.Read),
+			InputOptions: o.Input.Read, Source: o.instances[0], URL: o.instances[0].ShownURL(),
+			Policy:  o.policy(o.Input.Read.Retry, o.Input.Path, metrics.Read),
 			Decoder: o.Input.Decoder, ListOnly: !o.Input.Plan.Mode.Downloads(), Digest: o.Input.Digest, Figures: o.figures,
 		},
 		Actions: o.Actions,
-		Reopen: func(ctx context.Context, sink ledger.Sink) (*plugin.Instance, error) {
-			options, redact, err := secrets.Fill(sink.Options)
-			if err != nil {
-				return nil, err
-			}
-			return o.plugins.Open(ctx, plugin.Config{Name: sink.Plugin, Role: sdk.RoleSink, Options: options, Redact: redact})
-		},
 	}
 	var outputs []*worker.Output
 	for i, sink := range o.sinks() {
@@ -134,6 +128,7 @@ func (o *OpenJob) assemble(secrets job.Secrets) error {
 	if o.Pipeline.Outputs = outputs[:len(o.Outputs)]; o.DeadLetter != nil {
 		o.Pipeline.DeadLetter = outputs[len(o.Outputs)]
 	}
+	o.Pipeline.Reopen = m.reopener(outputs[0].Policy)
 	return o.makePlanner(outputs)
 }
 
@@ -169,7 +164,7 @@ func (o *OpenJob) output(output job.Output, sink *plugin.Instance, binary bool) 
 func (o *OpenJob) makePlanner(outputs []*worker.Output) (err error) {
 	input := &o.Pipeline.Input
 	facts := plan.Job{
-		Source: input.Source, Location: input.Source.Location, ShownURL: input.Source.ShownURL(), Binary: o.binary(), Prints: o.prints(),
+		Source: input.Source, Location: input.Source.Location, ShownURL: input.URL, Binary: o.binary(), Prints: o.prints(),
 		Retry: o.policy(o.Input.Read.Retry, o.Input.Path, metrics.List), Ranged: o.Input.When.Window != nil, Concurrency: input.Concurrency,
 	}
 	var own []ownOutput

@@ -34,6 +34,8 @@ type Launcher struct {
 	Site   Site
 	// Shared says that other processes launch the job too, and resume what this one leaves.
 	Shared bool
+	// Era rises each time that a shared job is removed. See [Machine.WindUp].
+	Era uint64
 	// Admit, when set, holds a tick back while many others are starting, and refuses one of an outdated job.
 	Admit func(context.Context) (leave func(), admitted bool)
 	Log   *slog.Logger
@@ -210,7 +212,7 @@ func (l *Launcher) side(occasion Occasion, request trigger.Request) *ledger.Ledg
 }
 
 func (l *Launcher) begin(ctx context.Context, side *ledger.Ledger, occasion Occasion) error {
-	return side.Begin(ctx, func(life string) (over bool, err error) {
+	return side.Begin(ctx, l.Era, func(life string) (over bool, err error) {
 		if occasion.Record == nil {
 			return false, nil
 		}

@@ -97,7 +97,7 @@ func (h *Local) launcher(ctx context.Context, request trigger.Request) (launcher
 	if err != nil {
 		return nil, nil, err
 	}
-	launcher = &Launcher{Job: h.Job.Job, Ledger: ledgers.For(h.Job.Name), Site: h, Log: h.Log}
+	launcher = &Launcher{Job: h.Job.Job, Ledger: ledgers.For(h.Job.Name), Site: h, Era: unending, Log: h.Log}
 	switch {
 	case request.DryRun:
 		return launcher, func() {}, nil

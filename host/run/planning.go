@@ -109,8 +109,9 @@ func (r planReceiver) Task(ctx context.Context, objects []ledger.Object) error {
 		r.tally.change(func(s *Summary) { s.addPending(objects) })
 		return nil
 	}
+	origin := ledger.Plan{RunID: r.ID, Run: r.Scope.Run, Input: r.Job.Input.Digest, Source: r.Job.Pipeline.Input.URL}
 	for {
-		id, won, err := r.index.Claim(ctx, ledger.Plan{RunID: r.ID, Run: r.Scope.Run, Input: r.Job.Input.Digest}, objects)
+		id, won, err := r.index.Claim(ctx, origin, objects)
 		if errors.Is(err, ledger.ErrFull) {
 			if err := r.makeRoom(ctx); err != nil {
 				return err

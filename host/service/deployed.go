@@ -26,8 +26,10 @@ var errChanged = errors.New("the job was changed")
 
 func (s *Service) apply(d deploy.Deployment) error {
 	wanted, exists := d.Entry(d.Live)
-	if old := s.jobs[d.Name]; old != nil {
-		if current, _ := old.Entry(old.Live); current.Digest == wanted.Digest && old.Paused == d.Paused {
+	old := s.jobs[d.Name]
+	s.followRemoval(d, old)
+	if old != nil {
+		if current, _ := old.Entry(old.Live); current.Digest == wanted.Digest && old.Paused == d.Paused && old.Removed == d.Removed {
 			return nil
 		}
 		defer old.stopListening() // once its successor listens, so that no message is lost between them

@@ -29,6 +29,8 @@ type liveJob struct {
 	ctx     context.Context
 	stop    context.CancelCauseFunc
 	busy    sync.WaitGroup
+	// ended is closed when the job does nothing here any more.
+	ended chan struct{}
 
 	// opening guards variants, which holds the job under "" and its replays' under their outputs.
 	opening  sync.Mutex
@@ -44,11 +46,13 @@ type variant struct {
 
 // newLiveJob starts no plugin, so a job that has nothing to do costs next to nothing.
 func (s *Service) newLiveJob(d deploy.Deployment, source job.Source, loaded *job.Job) *liveJob {
-	j := &liveJob{Service: s, source: source, log: s.log.With("job", d.Name), variants: map[string]*variant{}}
+	j := &liveJob{Service: s, source: source, log: s.log.With("job", d.Name), variants: map[string]*variant{}, ended: make(chan struct{})}
 	j.machine = s.Machine
 	j.machine.Figures = s.figuresOf(d)
 	j.ctx, j.stop = context.WithCancelCause(s.life)
-	j.launcher = &run.Launcher{Job: loaded, Ledger: s.Ledgers.For(d.Name), Site: j, Shared: true, Admit: j.admit, Workers: j.workers, Log: j.log}
+	j.launcher = &run.Launcher{
+		Job: loaded, Ledger: s.Ledgers.For(d.Name), Site: j, Shared: true, Era: d.Removed, Admit: j.admit, Workers: j.workers, Log: j.log,
+	}
 	return j
 }
 
@@ -56,6 +60,7 @@ func (j *liveJob) name() string { return j.launcher.Job.Name }
 
 // serve runs the job until it is stopped.
 func (j *liveJob) serve() {
+	defer close(j.ended)
 	j.busy.Go(j.takeTasks)
 	j.busy.Go(j.takeTriggers)
 	j.launcher.Follow(j.ctx)

@@ -45,6 +45,8 @@ type Service struct {
 	life              context.Context
 	puts, deployments uint64
 	jobs              map[string]*deployed
+	// removals holds, by job, the latest that this worker has wound up after.
+	removals map[string]uint64
 
 	// synced is when NATS last answered.
 	synced   atomic.Pointer[time.Time]
@@ -55,8 +57,8 @@ type Service struct {
 func New(cluster *control.Cluster, budget *worker.Budget, version string) *Service {
 	return &Service{
 		Cluster: cluster, budget: budget, log: cluster.Machine.Log, presence: newPresence(version), jobs: map[string]*deployed{},
-		figures: metrics.NewRegistry(version),
-		slots:   semaphore.NewWeighted(int64(budget.Tasks()) + 1), starting: semaphore.NewWeighted(startingTicks), meter: cluster.Board.Meter(cluster.Machine.Log),
+		removals: map[string]uint64{}, figures: metrics.NewRegistry(version),
+		slots: semaphore.NewWeighted(int64(budget.Tasks()) + 1), starting: semaphore.NewWeighted(startingTicks), meter: cluster.Board.Meter(cluster.Machine.Log),
 	}
 }
 

@@ -23,13 +23,15 @@ type Pipeline struct {
 	// DeadLetter is nil when rejects are kept in the ledger.
 	DeadLetter *Output
 	// Reopen starts an output that the job had when a task staged to it.
-	Reopen func(context.Context, ledger.Sink) (*plugin.Instance, error)
+	Reopen func(context.Context, ledger.Sink) (*Output, error)
 }
 
 // An Input is a job's source, and how its objects become events.
 type Input struct {
 	InputOptions
-	Source  *plugin.Instance
+	Source *plugin.Instance
+	// URL is the source's, without secrets.
+	URL     string
 	Policy  retry.Policy
 	Decoder *decode.Decoder
 	// ListOnly gives one event for each object, which is not read.

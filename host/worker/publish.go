@@ -60,8 +60,8 @@ func (w *Worker) settle(ctx context.Context, staged []ledger.Staged, sinks []led
 		if err != nil {
 			return sdk.ErrConfig.Errorf("an open task needs the job's earlier output %s: %w", sink.URL, err)
 		}
-		defer former.Close()
-		outputs[sink.Name] = &Output{Record: sink, Sink: former, Policy: w.Outputs[0].Policy}
+		defer former.Sink.Close()
+		outputs[sink.Name] = former
 	}
 
 	group, ctx := errgroup.WithContext(ctx)

@@ -130,7 +130,7 @@ func remaining(ctx context.Context, attempt *ledger.Attempt) ([]ledger.Object, e
 func (w *Worker) failAll(objects []ledger.Object, kind ledger.Kind, reason string) []ledger.Failure {
 	failures := make([]ledger.Failure, len(objects))
 	for i, object := range objects {
-		failures[i] = object.Fail(w.Input.Source.ShownURL(), kind, reason)
+		failures[i] = object.Fail(w.Input.URL, kind, reason)
 	}
 	return failures
 }

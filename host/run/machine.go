@@ -6,8 +6,12 @@ import (
 	"log/slog"
 
 	"github.com/bucketline/bucketline/host/job"
+	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/metrics"
 	"github.com/bucketline/bucketline/host/plugin"
+	"github.com/bucketline/bucketline/host/retry"
+	"github.com/bucketline/bucketline/host/worker"
+	"github.com/bucketline/bucketline/sdk"
 )
 
 // ErrUnchecked is a plugin's refusal of options in which a secret was missing.
@@ -54,4 +58,16 @@ func (m Machine) Check(ctx context.Context, source job.Source) (*job.Job, error)
 		return j, opened.CheckRange()
 	}
 	return j, nil
+}
+
+// reopener starts outputs from what a task has on record of them.
+func (m Machine) reopener(policy retry.Policy) func(context.Context, ledger.Sink) (*worker.Output, error) {
+	return func(ctx context.Context, sink ledger.Sink) (*worker.Output, error) {
+		options, redact, err := m.Secrets.Fill(sink.Options)
+		if err != nil {
+			return nil, err
+		}
+		instance, err := m.Plugins.Open(ctx, plugin.Config{Name: sink.Plugin, Role: sdk.RoleSink, Options: options, Redact: redact})
+		return &worker.Output{Record: sink, Sink: instance, Policy: policy}, err
+	}
 }

@@ -1,0 +1,109 @@
+package service
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/bucketline/bucketline/internal/e2e"
+	"github.com/bucketline/bucketline/internal/testbed"
+)
+
+// refuseOutput has the output refuse some operations.
+func (r *rig) refuseOutput(operations string) {
+	r.out.Proxy.SetHook(func(step testbed.Step) testbed.Fault {
+		if !step.After && strings.Contains(" "+operations+" ", " "+step.Operation+" ") {
+			return testbed.Refuse(http.StatusServiceUnavailable, "SlowDown")
+		}
+		return nil
+	})
+}
+
+// impatient is a job whose output is not tried again.
+func impatient(job string) string {
+	return strings.Replace(job, "object-name:", "retry: {retries: 0}, object-name:", 1)
+}
+
+// leaveTask runs the job "web" until it has left an upload open, and pauses it.
+func (r *rig) leaveTask(input, refused string) {
+	r.t.Helper()
+	r.refuseOutput(refused)
+	r.deploy(impatient(r.job("web", input, "")))
+	r.wait(1, "trigger", "web")
+	r.Run("pause", "web").Expect(0)
+	if len(r.out.Staged()) == 0 {
+		r.t.Fatal("nothing is staged")
+	}
+}
+
+func (r *rig) awaitWoundUp() {
+	r.t.Helper()
+	e2e.Await(r.t, "the job to be wound up", func() bool {
+		heads := r.ledgerKeys("*.head")
+		delete(heads, "$KV.bucketline_ledger.web.head")
+		return len(r.ledgerKeys("*.data.*.task")) == 0 && len(heads) == 0
+	})
+}
+
+const (
+	staging    = "UploadPart AbortMultipartUpload"
+	publishing = "CompleteMultipartUpload"
+)
+
+func TestRemovePublishesWhatIsCommittedAndDiscardsTheRest(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		input, refused string
+		redeploy       bool
+	}{
+		"staged":                            {"", staging, false},
+		"committed":                         {"", publishing, false},
+		"staged on a side":                  {"fingerprinting: false", staging, false},
+		"committed on a side, and replaced": {"fingerprinting: false", publishing, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			worker := r.serve()
+			ids := r.in.Fill("logs/", 2, 3)
+			r.leaveTask(test.input, test.refused)
+			worker.Kill()
+			worker.Wait()
+			r.out.Proxy.SetHook(nil)
+
+			r.Run("remove", "web").Expect(0)
+			if test.redeploy {
+				r.deploy(r.job("web", test.input, ""))
+			}
+			r.serve()
+			r.awaitWoundUp()
+			if test.refused == staging {
+				e2e.ExpectDelivered(t, r.out, "web/", nil)
+			} else {
+				e2e.ExpectDelivered(t, r.out, "web/", ids)
+			}
+			if test.input == "" {
+				r.deploy(r.job("web", "", ""))
+				r.wait(0, "trigger", "web")
+				e2e.ExpectDelivered(t, r.out, "web/", ids)
+			}
+		})
+	}
+}
+
+func TestRemoveInTheMiddleOfAWindowRepeatsNothing(t *testing.T) {
+	const windowed = "fingerprinting: false, window: {start-time: 2020-01-01}, timestamp-mode: {blob-name-pattern: '(?P<Y>\\d{4})/'}"
+	r := newRig(t)
+	r.serve()
+	ids := []string{r.one("logs/2020/a")}
+	r.refuseOutput(publishing)
+	r.deploy(impatient(r.job("web", windowed, "")))
+	r.wait(1, "trigger", "web")
+	r.Run("remove", "web").Expect(0)
+	r.out.Proxy.SetHook(nil)
+	r.awaitDelivered("web/", ids)
+
+	r.deploy(r.job("web", windowed, ""))
+	r.wait(0, "trigger", "web")
+	r.awaitWoundUp()
+	e2e.ExpectDelivered(t, r.out, "web/", ids)
+}
