@@ -78,7 +78,7 @@ func TestCheckRefusesAWrongOutput(t *testing.T) {
 	}
 }
 
-func TestTheBoundSamplesOnlyGzipObjects(t *testing.T) {
+func TestTheBoundSamplesOnlyCompressedObjects(t *testing.T) {
 	ctx := t.Context()
 	bucket, err := testbed.S3(t).NewBucket(ctx, "")
 	if err != nil {
@@ -91,9 +91,9 @@ func TestTheBoundSamplesOnlyGzipObjects(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	s, err := sampleGzip(ctx, bucket)
+	s, err := samplePacked(ctx, bucket)
 	var inflated bytes.Buffer
-	s.inflate(&inflated)
+	s.unpack(&inflated)
 	if err != nil || s.objects != 2 || s.total != 2*int64(len(packed)) || !bytes.Equal(inflated.Bytes(), bytes.Repeat(text, 2)) {
 		t.Errorf("%d objects of %d bytes gave %d bytes of text, %v", s.objects, s.total, inflated.Len(), err)
 	}

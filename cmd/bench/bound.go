@@ -4,65 +4,84 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"path"
 	"runtime"
-	"strings"
 	"time"
 
-	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/bucketline/bucketline/internal/testbed"
 )
 
-const (
-	// gzipLevel is the default of Bucketline's gzip preprocessor.
-	gzipLevel = 5
-	// sampleSize is how many stored bytes of a bucket are timed.
-	sampleSize = 4 << 20
-)
+// sampleSize is how many stored bytes of a bucket are timed.
+const sampleSize = 4 << 20
 
-// codecBound is the least time that inflating the input and deflating the output
-// take on this machine's cores, if nothing else costs anything.
-func codecBound(ctx context.Context, input, output testbed.Bucket) (time.Duration, error) {
-	in, err := sampleGzip(ctx, input)
-	if err != nil {
-		return 0, err
+// A codec is a library's compressor at Bucketline's default level, and its decompressor, on one core.
+type codec struct {
+	packer interface {
+		io.WriteCloser
+		Reset(io.Writer)
 	}
-	out, err := sampleGzip(ctx, output)
-	if err != nil {
-		return 0, err
+	unpacker interface {
+		io.WriterTo
+		Reset(io.Reader) error
 	}
-	inflating := in.timeAll(func() { in.inflate(io.Discard) })
-
-	var text bytes.Buffer
-	out.inflate(&text)
-	deflater, _ := flate.NewWriter(nil, gzipLevel) // only a level out of range fails
-	deflating := out.timeAll(func() {
-		deflater.Reset(io.Discard)
-		_, _ = deflater.Write(text.Bytes())
-		_ = deflater.Close()
-	})
-
-	// One gzip stream cannot be shared among cores.
-	return max((inflating+deflating)/time.Duration(runtime.NumCPU()), inflating/time.Duration(max(in.objects, 1))), nil
 }
 
-// A gzipSample is the first bytes of a bucket's gzip objects.
-type gzipSample struct {
+func codecsByEnding() map[string]codec {
+	// Only an option out of range fails.
+	gzipPacker, _ := gzip.NewWriterLevel(nil, 5)
+	zstdPacker, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+	zstdUnpacker, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1))
+	return map[string]codec{".gz": {gzipPacker, new(gzip.Reader)}, ".zst": {zstdPacker, zstdUnpacker}}
+}
+
+// codecBound is the least time that decompressing the input and compressing the output
+// take on this machine's cores, if nothing else costs anything.
+func codecBound(ctx context.Context, input, output testbed.Bucket) (time.Duration, error) {
+	in, err := samplePacked(ctx, input)
+	if err != nil {
+		return 0, err
+	}
+	out, err := samplePacked(ctx, output)
+	if err != nil {
+		return 0, err
+	}
+	unpacking := in.timeAll(func() { in.unpack(io.Discard) })
+
+	var text bytes.Buffer
+	out.unpack(&text)
+	packing := out.timeAll(func() {
+		out.packer.Reset(io.Discard)
+		_, _ = out.packer.Write(text.Bytes())
+		_ = out.packer.Close()
+	})
+
+	// One stream cannot be shared among cores.
+	return max((unpacking+packing)/time.Duration(runtime.NumCPU()), unpacking/time.Duration(max(in.objects, 1))), nil
+}
+
+// A packedSample is the first bytes of a bucket's compressed objects, which share one codec.
+type packedSample struct {
+	codec
 	heads          [][]byte
 	sampled, total int64
 	objects        int
 }
 
-func sampleGzip(ctx context.Context, bucket testbed.Bucket) (s gzipSample, _ error) {
+func samplePacked(ctx context.Context, bucket testbed.Bucket) (s packedSample, _ error) {
 	objects, err := bucket.List(ctx, "")
 	if err != nil {
 		return s, err
 	}
+	codecs := codecsByEnding()
 	for _, object := range objects {
-		if !strings.HasSuffix(object.Key, ".gz") {
+		codec, packed := codecs[path.Ext(object.Key)]
+		if !packed {
 			continue
 		}
+		s.codec = codec
 		s.objects++
 		s.total += object.Size
 		if s.sampled == sampleSize {
@@ -81,17 +100,16 @@ func sampleGzip(ctx context.Context, bucket testbed.Bucket) (s gzipSample, _ err
 	return s, nil
 }
 
-func (s gzipSample) inflate(into io.Writer) {
-	var inflater gzip.Reader
+func (s packedSample) unpack(into io.Writer) {
 	for _, head := range s.heads {
-		if inflater.Reset(bytes.NewReader(head)) == nil {
-			_, _ = inflater.WriteTo(into) // the last head may be cut
+		if s.unpacker.Reset(bytes.NewReader(head)) == nil {
+			_, _ = s.unpacker.WriteTo(into) // the last head may be cut
 		}
 	}
 }
 
 // timeAll gives the time that work on the sample would take on the whole bucket, at its best of three.
-func (s gzipSample) timeAll(work func()) time.Duration {
+func (s packedSample) timeAll(work func()) time.Duration {
 	if s.sampled == 0 {
 		return 0
 	}
