@@ -17,7 +17,7 @@ import (
 )
 
 // parallelSettling is how many staged objects are published or discarded at once.
-const parallelSettling = 16
+const parallelSettling = 48
 
 // publish makes the committed outputs visible. If one can never be, the others
 // still are, and the task's objects are in doubt.
