@@ -2,7 +2,6 @@ package action
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -42,7 +41,7 @@ func (d *Decode) apply(e *event.Event, w *workspace) error {
 	if err != nil {
 		return err
 	}
-	if err := d.decode(bytes.TrimRight(bytes.TrimSpace(source.Text()), "="), w); err != nil {
+	if err := d.decode(bytes.TrimSpace(source.Text()), w); err != nil {
 		return fmt.Errorf("%s %w", d.InputField, err)
 	}
 	w.json = event.AppendString(w.json[:0], w.text)
@@ -51,11 +50,7 @@ func (d *Decode) apply(e *event.Event, w *workspace) error {
 
 // decode leaves the text in w.text.
 func (d *Decode) decode(encoded []byte, w *workspace) (err error) {
-	alphabet := base64.RawStdEncoding
-	if bytes.ContainsAny(encoded, "-_") {
-		alphabet = base64.RawURLEncoding
-	}
-	if w.text, err = alphabet.AppendDecode(w.text[:0], encoded); err != nil {
+	if w.text, err = event.AppendBase64Decoded(w.text[:0], encoded); err != nil {
 		return errNotBase64
 	}
 	for layer := 0; ; layer++ {

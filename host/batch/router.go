@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bucketline/bucketline/host/encode"
 	"github.com/bucketline/bucketline/host/encode/parquet"
 	"github.com/bucketline/bucketline/host/event"
 )
@@ -193,7 +192,7 @@ func (r *Router) appendDecoded(data []byte, value event.Value) ([]byte, error) {
 	if value.Kind() != event.String {
 		return nil, fmt.Errorf("the input-field %s is %s, not base64 text", r.layout.payload, value.Kind())
 	}
-	data, err := encode.AppendBase64Decoded(data, value.Text())
+	data, err := event.AppendBase64Decoded(data, value.Text())
 	if err != nil {
 		return nil, fmt.Errorf("the input-field %s has %w", r.layout.payload, err)
 	}

@@ -39,7 +39,7 @@ func broken(format string, args ...any) error {
 type Decoder struct {
 	options    Options
 	charset    charset
-	eventsPath []step
+	eventsPath []event.Step
 	// tell is nil unless the decoder is explaining.
 	tell func(stage string)
 

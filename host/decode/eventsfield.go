@@ -3,56 +3,26 @@ package decode
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
-	"strconv"
+	"slices"
 
 	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/sdk/option"
 )
 
-// A step leads from a value to a member or to elements.
-type step struct {
-	kind  stepKind
-	name  string
-	index int
-}
-
-type stepKind int
-
-const (
-	byName stepKind = iota
-	byIndex
-	everyElement
-)
-
-// pathToArray reads the steps out of a field's canonical text. Records[*] means the same as Records.
-func pathToArray(field event.Path) (steps []step, err error) {
-	pattern := regexp.MustCompile(`\[("(?:[^"\\]|\\.)*")\]|\[(-?\d+)\]|\[\*\]|([^.\[]+)`)
-	for _, match := range pattern.FindAllStringSubmatch(field.String(), -1) {
-		next := step{kind: everyElement}
-		switch quoted, index, bare := match[1], match[2], match[3]; {
-		case quoted != "":
-			next.kind = byName
-			next.name, err = strconv.Unquote(quoted)
-		case index != "":
-			next.kind = byIndex
-			next.index, err = strconv.Atoi(index)
-		case bare != "":
-			next = step{kind: byName, name: bare}
-		}
-		if err != nil || next.index < 0 {
-			return nil, option.Errorf("events-field", "the array is read as it streams, so an index cannot count from the end")
-		}
-		steps = append(steps, next)
+// pathToArray gives a field's steps. Records[*] means the same as Records.
+func pathToArray(field event.Path) ([]event.Step, error) {
+	steps := field.Steps()
+	if slices.ContainsFunc(steps, func(s event.Step) bool { return s.Index < 0 }) {
+		return nil, option.Errorf("events-field", "the array is read as it streams, so an index cannot count from the end")
 	}
-	if last := len(steps) - 1; last > 0 && steps[last].kind == everyElement {
+	if last := len(steps) - 1; last > 0 && steps[last].Kind == event.EveryElement {
 		return steps[:last], nil
 	}
 	return steps, nil
 }
 
 // unwrap makes events of the array at path in the value that starts here, or rejects the value.
-func (j *jsonReader) unwrap(path []step) outcome {
+func (j *jsonReader) unwrap(path []event.Step) outcome {
 	j.setMark()
 	at := j.outerPosition()
 	result := j.descend(path)
@@ -75,19 +45,19 @@ func (j *jsonReader) rejectWithoutEvents(at event.Position, why outcome) {
 }
 
 // descend moves past the value that starts here, and reads the array at path on the way.
-func (j *jsonReader) descend(path []step) outcome {
+func (j *jsonReader) descend(path []event.Step) outcome {
 	switch c := j.skipSpace(); {
 	case len(path) == 0 && c == '[':
 		return j.readElements()
 	case len(path) == 0:
 		return j.skipAs(fieldNotArray)
-	case c == '{' && path[0].kind == byName:
+	case c == '{' && path[0].Kind == event.ByName:
 		return j.eachItem('}', fieldMissing, func(int) outcome { return j.descendMember(path) })
-	case c == '[' && path[0].kind == everyElement:
+	case c == '[' && path[0].Kind == event.EveryElement:
 		return j.eachItem(']', valueRead, func(int) outcome { return j.unwrap(path[1:]) })
-	case c == '[' && path[0].kind == byIndex:
+	case c == '[' && path[0].Kind == event.ByIndex:
 		return j.eachItem(']', fieldMissing, func(index int) outcome {
-			if index == path[0].index {
+			if index == path[0].Index {
 				return j.descend(path[1:])
 			}
 			return j.skipAs(fieldMissing)
@@ -97,8 +67,8 @@ func (j *jsonReader) descend(path []step) outcome {
 	}
 }
 
-func (j *jsonReader) descendMember(path []step) outcome {
-	wanted := j.atKey(path[0].name)
+func (j *jsonReader) descendMember(path []event.Step) outcome {
+	wanted := j.atKey(path[0].Name)
 	if j.peek() != '"' || !j.skipString() || j.skipSpace() != ':' {
 		return valueBroken
 	}

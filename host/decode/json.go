@@ -72,7 +72,7 @@ func (j *jsonReader) readOuterValue() outcome {
 		return valueBroken
 	case c == '[' && path == nil:
 		return j.readElements()
-	case c == '[' && path[0].kind == byName:
+	case c == '[' && path[0].Kind == event.ByName:
 		return j.eachItem(']', valueRead, func(int) outcome { return j.unwrap(path) })
 	case c == '[' || c == '{' && path != nil:
 		return j.unwrap(path)

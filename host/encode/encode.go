@@ -85,7 +85,7 @@ func New(steps []Options) (*Chain, error) {
 	return c, nil
 }
 
-// Base64 reports whether each event's value must pass through [AppendBase64Decoded]
+// Base64 reports whether each event's value must pass through event.AppendBase64Decoded
 // before it is written. That is left to the caller, who can reject a bad one alone.
 func (c *Chain) Base64() bool { return c.base64 }
 

@@ -110,7 +110,7 @@ func findFields(root ast.Node) (fieldNodes, error) {
 			if name, named := n.Property.(*ast.StringNode); named && (ok || isEnv(n.Node)) {
 				fields[n] = parent.with(nameStep(name.Value))
 			} else if index, indexed := n.Property.(*ast.IntegerNode); indexed && ok {
-				fields[n] = parent.with(step{kind: byIndex, index: index.Value})
+				fields[n] = parent.with(Step{Kind: ByIndex, Index: index.Value})
 			}
 		}
 	})

@@ -70,16 +70,16 @@ func (v Value) makePlace(path Path, overwrite bool) (nodeID, error) {
 	e := v.event
 	for i := range path.steps {
 		s := &path.steps[i]
-		if s.kind == byName && v.Absent() {
+		if s.Kind == ByName && v.Absent() {
 			n := e.edit(v.id)
 			n.kind, n.flags = Object, n.flags|stale
 			e.touch(n.parent)
 		}
 		switch {
-		case s.kind == everyElement:
+		case s.Kind == EveryElement:
 			return 0, fmt.Errorf("cannot set %s: [*] names no single field", path)
-		case s.kind == byIndex:
-			if v = v.element(s.index); v.id == 0 {
+		case s.Kind == ByIndex:
+			if v = v.element(s.Index); v.id == 0 {
 				return 0, fmt.Errorf("cannot set %s: there is no %s", path, Path{path.steps[:i+1]})
 			}
 		case v.Kind() == Object:
@@ -98,11 +98,11 @@ func (v Value) makePlace(path Path, overwrite bool) (nodeID, error) {
 
 // slot is the object's last member of a name, which is added if there is none.
 // When it is about to be overwritten, earlier members of that name go too.
-func (v Value) slot(s *step, overwrite bool) Value {
+func (v Value) slot(s *Step, overwrite bool) Value {
 	e := v.event
 	var found, tail nodeID
 	for id := v.node().first; id != 0; id = e.nodes[id].next {
-		if tail = id; e.nodes[id].mayBeNamed(s.name) && e.isNamed(id, s.name) {
+		if tail = id; e.nodes[id].mayBeNamed(s.Name) && e.isNamed(id, s.Name) {
 			if overwrite {
 				Value{e, found}.Remove()
 			}
@@ -115,7 +115,7 @@ func (v Value) slot(s *step, overwrite bool) Value {
 	id := e.newNode()
 	n := &e.nodes[id]
 	n.parent, n.name, n.nameLen = v.id, uint32(len(e.text)+1), uint32(len(s.label)-len(`"":`))
-	if int(n.nameLen) != len(s.name) {
+	if int(n.nameLen) != len(s.Name) {
 		n.flags = escapedName
 	}
 	e.text = append(e.text, s.label...)

@@ -151,7 +151,7 @@ func (c *Condition) MatchValue(scope Value) (bool, error) {
 
 // lookUp is the field of an expression's scope.
 func (v Value) lookUp(path Path) Value {
-	if v.Kind() != Object && path.steps[0].name == "value" {
+	if v.Kind() != Object && path.steps[0].Name == "value" {
 		return v.Get(Path{path.steps[1:]})
 	}
 	return v.Get(path)

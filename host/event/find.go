@@ -5,11 +5,11 @@ package event
 // value: use Find.
 func (v Value) Get(path Path) Value {
 	for i := range path.steps {
-		switch s := &path.steps[i]; s.kind {
-		case byName:
-			v = v.Member(s.name)
-		case byIndex:
-			v = v.element(s.index)
+		switch s := &path.steps[i]; s.Kind {
+		case ByName:
+			v = v.Member(s.Name)
+		case ByIndex:
+			v = v.element(s.Index)
 		default:
 			return Value{}
 		}
@@ -53,23 +53,23 @@ func (v Value) Find(dst []Value, path Path) []Value {
 		return append(dst, v)
 	}
 	e, s, rest := v.event, &path.steps[0], Path{path.steps[1:]}
-	switch s.kind {
-	case byName:
+	switch s.Kind {
+	case ByName:
 		if v.node().kind != Object {
 			break
 		}
-		for id := e.candidate(v.node().first, s.name); id != 0; id = e.candidate(e.nodes[id].next, s.name) {
+		for id := e.candidate(v.node().first, s.Name); id != 0; id = e.candidate(e.nodes[id].next, s.Name) {
 			switch {
-			case !e.isNamed(id, s.name):
+			case !e.isNamed(id, s.Name):
 			case rest.IsZero():
 				dst = append(dst, Value{e, id})
 			default:
 				dst = Value{e, id}.Find(dst, rest)
 			}
 		}
-	case byIndex:
-		dst = v.element(s.index).Find(dst, rest)
-	case everyElement:
+	case ByIndex:
+		dst = v.element(s.Index).Find(dst, rest)
+	case EveryElement:
 		for id := v.firstOf(Array); id != 0; id = e.after(id) {
 			dst = Value{e, id}.Find(dst, rest)
 		}

@@ -1,10 +1,8 @@
 package event
 
 import (
-	"cmp"
 	"fmt"
 	"math"
-	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -72,56 +70,6 @@ func (v Value) native() any {
 		return members
 	default:
 		return nil
-	}
-}
-
-// A number is a float and, for a 64-bit integer, its exact size as well.
-type number struct {
-	float     float64
-	magnitude uint64
-	integer   bool
-}
-
-func signed(n int64) number {
-	return number{float: float64(n), magnitude: uint64(max(n, -n)), integer: true}
-}
-
-func (v Value) number() number {
-	if n, ok := v.Int(); ok {
-		return signed(n)
-	}
-	if text := v.source(); digitsEnd(text, 0) == len(text) {
-		if n, err := strconv.ParseUint(string(text), 10, 64); err == nil {
-			return number{float: float64(n), magnitude: n, integer: true}
-		}
-	}
-	f, _ := v.Float() // out of range is an infinity, which still orders rightly
-	return number{float: f}
-}
-
-func numberOf(x any) (number, bool) {
-	switch x := x.(type) {
-	case int:
-		return signed(int64(x)), true
-	case int64:
-		return signed(x), true
-	case uint64:
-		return number{float: float64(x), magnitude: x, integer: true}, true
-	case float64:
-		return number{float: x}, !math.IsNaN(x)
-	}
-	return number{}, false
-}
-
-// order compares as floats, and settles by the integers what rounding hides.
-func (a number) order(b number) int {
-	switch {
-	case a.float != b.float || !a.integer || !b.integer:
-		return cmp.Compare(a.float, b.float)
-	case a.float < 0:
-		return cmp.Compare(b.magnitude, a.magnitude)
-	default:
-		return cmp.Compare(a.magnitude, b.magnitude)
 	}
 }
 
@@ -240,10 +188,6 @@ func between(x, low, high any) bool {
 	return ok && n.within(runtime.ToInt(low), runtime.ToInt(high))
 }
 
-func (a number) within(low, high int) bool {
-	return a.float == math.Trunc(a.float) && a.order(signed(int64(low))) >= 0 && a.order(signed(int64(high))) <= 0
-}
-
 func changeCase(x any, change func(string) string) (any, error) {
 	switch x := x.(type) {
 	case nil:
@@ -252,54 +196,4 @@ func changeCase(x any, change func(string) string) (any, error) {
 		return change(x), nil
 	}
 	return nil, operandError("cannot change the case of " + describe(x))
-}
-
-// cidr is false for anything that is not an address, since logs put "-" and host
-// names where addresses go.
-func cidr(ip, ranges any) (bool, error) {
-	list, ok := ranges.([]any)
-	if !ok {
-		list = []any{ranges}
-	}
-	text, _ := ip.(string)
-	address, _ := ParseAddress([]byte(text))
-	for _, item := range list {
-		text, _ := item.(string)
-		prefix, ok := ParseRange(text)
-		if !ok && item != nil {
-			return false, operandError("the second argument of cidr is not an address range")
-		}
-		if prefix.Contains(address) {
-			return true, nil
-		}
-	}
-	return false, nil
-}
-
-// ParseAddress reads an IP address, with or without a port. An IPv4 address
-// written as IPv6 comes back as IPv4.
-func ParseAddress(text []byte) (netip.Addr, bool) {
-	if len(text) < len("::") {
-		return netip.Addr{}, false
-	}
-	s := string(text)
-	if s[0] == '[' || strings.Count(s, ":") == 1 {
-		withPort, err := netip.ParseAddrPort(s)
-		return withPort.Addr().Unmap().WithZone(""), err == nil
-	}
-	address, err := netip.ParseAddr(s)
-	return address.Unmap().WithZone(""), err == nil
-}
-
-// ParseRange reads a CIDR range, or one address as a range of its own.
-func ParseRange(text string) (netip.Prefix, bool) {
-	if address, err := netip.ParseAddr(text); err == nil {
-		address = address.Unmap()
-		return netip.PrefixFrom(address, address.BitLen()), true
-	}
-	prefix, err := netip.ParsePrefix(text)
-	if mapped := prefix.Bits() - (128 - 32); prefix.Addr().Is4In6() && mapped >= 0 {
-		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), mapped)
-	}
-	return prefix.Masked(), err == nil
 }

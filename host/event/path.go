@@ -12,31 +12,34 @@ import (
 // A Path names a field: a.b, a[0].b, a[*].b or ["odd.name"]. A negative index
 // counts from the end. The zero Path names the value that it is applied to.
 type Path struct {
-	steps []step
+	steps []Step
 }
 
-type step struct {
-	kind  stepKind
-	index int
-	name  string
+// A Step leads from a value to a member or to elements.
+type Step struct {
+	Kind  StepKind
+	Index int
+	Name  string
 	// label is the name as a member's text starts: quoted, with the colon.
 	label string
 }
 
-type stepKind uint8
+// A StepKind says which of a step's Name and Index counts, if either does.
+type StepKind uint8
 
+// The kinds of step.
 const (
-	byName stepKind = iota
-	byIndex
-	everyElement
+	ByName StepKind = iota
+	ByIndex
+	EveryElement
 )
 
-func nameStep(name string) step {
-	return step{name: name, label: string(AppendString(nil, []byte(name))) + ":"}
+func nameStep(name string) Step {
+	return Step{Name: name, label: string(AppendString(nil, []byte(name))) + ":"}
 }
 
 // Field is the path of one top-level name, whatever characters that holds.
-func Field(name string) Path { return Path{[]step{nameStep(name)}} }
+func Field(name string) Path { return Path{[]Step{nameStep(name)}} }
 
 // ParsePath reads a field's path.
 func ParsePath(text string) (Path, error) {
@@ -46,7 +49,7 @@ func ParsePath(text string) (Path, error) {
 	var path Path
 	for rest := text; rest != ""; {
 		next, after, err := cutStep(rest, len(path.steps) == 0)
-		if err == nil && !utf8.ValidString(next.name) {
+		if err == nil && !utf8.ValidString(next.Name) {
 			err = errors.New(invalidUTF8)
 		}
 		if err != nil {
@@ -57,14 +60,14 @@ func ParsePath(text string) (Path, error) {
 	return path, nil
 }
 
-func cutStep(text string, first bool) (step, string, error) {
+func cutStep(text string, first bool) (Step, string, error) {
 	if inside, ok := strings.CutPrefix(text, "["); ok {
 		return cutBracket(inside)
 	}
 	if !first {
 		var ok bool
 		if text, ok = strings.CutPrefix(text, "."); !ok {
-			return step{}, "", errors.New(`expected "." or "[" after "]"`)
+			return Step{}, "", errors.New(`expected "." or "[" after "]"`)
 		}
 	}
 	end := strings.IndexAny(text, ".[]")
@@ -72,12 +75,12 @@ func cutStep(text string, first bool) (step, string, error) {
 		end = len(text)
 	}
 	if end == 0 || strings.HasPrefix(text[end:], "]") {
-		return step{}, "", errors.New(`write a.b, or ["odd.name"] for a name with a dot or a bracket`)
+		return Step{}, "", errors.New(`write a.b, or ["odd.name"] for a name with a dot or a bracket`)
 	}
 	return nameStep(text[:end]), text[end:], nil
 }
 
-func cutBracket(text string) (step, string, error) {
+func cutBracket(text string) (Step, string, error) {
 	if quoted, err := strconv.QuotedPrefix(text); err == nil && quoted[0] == '"' {
 		name, err := strconv.Unquote(quoted)
 		if rest, ok := strings.CutPrefix(text[len(quoted):], "]"); ok && err == nil {
@@ -85,13 +88,13 @@ func cutBracket(text string) (step, string, error) {
 		}
 	} else if inside, rest, ok := strings.Cut(text, "]"); ok {
 		if inside == "*" {
-			return step{kind: everyElement}, rest, nil
+			return Step{Kind: EveryElement}, rest, nil
 		}
 		if index, err := strconv.Atoi(inside); err == nil {
-			return step{kind: byIndex, index: index}, rest, nil
+			return Step{Kind: ByIndex, Index: index}, rest, nil
 		}
 	}
-	return step{}, "", errors.New(`brackets hold an index, a star or a name in double quotes: [0], [*], ["odd.name"]`)
+	return Step{}, "", errors.New(`brackets hold an index, a star or a name in double quotes: [0], [*], ["odd.name"]`)
 }
 
 // UnmarshalText reads a path from a job.
@@ -107,20 +110,23 @@ func (p Path) String() string {
 	var text []byte
 	for _, s := range p.steps {
 		switch {
-		case s.kind == everyElement:
+		case s.Kind == EveryElement:
 			text = append(text, "[*]"...)
-		case s.kind == byIndex:
-			text = fmt.Appendf(text, "[%d]", s.index)
-		case s.name == "" || strings.ContainsAny(s.name, ".[]"):
-			text = fmt.Appendf(text, "[%q]", s.name)
+		case s.Kind == ByIndex:
+			text = fmt.Appendf(text, "[%d]", s.Index)
+		case s.Name == "" || strings.ContainsAny(s.Name, ".[]"):
+			text = fmt.Appendf(text, "[%q]", s.Name)
 		case len(text) > 0:
-			text = append(append(text, '.'), s.name...)
+			text = append(append(text, '.'), s.Name...)
 		default:
-			text = append(text, s.name...)
+			text = append(text, s.Name...)
 		}
 	}
 	return string(text)
 }
+
+// Steps lists the path's steps, for a reader that follows it through text.
+func (p Path) Steps() []Step { return slices.Clone(p.steps) }
 
 // IsZero reports whether the path has no steps, as when an option is left out.
 func (p Path) IsZero() bool { return len(p.steps) == 0 }
@@ -131,7 +137,7 @@ func (p Path) Equal(other Path) bool { return slices.Equal(p.steps, other.steps)
 // Cut splits the path around its last [*]. Without one, array is the whole path.
 func (p Path) Cut() (array, inside Path, found bool) {
 	for i := len(p.steps) - 1; i >= 0; i-- { //nolint:modernize // runs for each event, and slices.Backward copies each step
-		if p.steps[i].kind == everyElement {
+		if p.steps[i].Kind == EveryElement {
 			return Path{p.steps[:i:i]}, Path{p.steps[i+1:]}, true
 		}
 	}
@@ -149,7 +155,7 @@ func (p Path) Leaf() string {
 	if p.IsZero() {
 		return ""
 	}
-	return p.steps[len(p.steps)-1].name
+	return p.steps[len(p.steps)-1].Name
 }
 
-func (p Path) with(s step) Path { return Path{append(slices.Clip(p.steps), s)} }
+func (p Path) with(s Step) Path { return Path{append(slices.Clip(p.steps), s)} }

@@ -227,7 +227,9 @@ func checkIn(literal ast.Node) check {
 		if !lowOK || !highOK {
 			return nil
 		}
-		return func(v Value, _ []byte) answer { return answerOf(v.Kind() == Number && v.number().within(low.Value, high.Value)) }
+		return func(v Value, _ []byte) answer {
+			return answerOf(v.Kind() == Number && v.number().within(low.Value, high.Value))
+		}
 	}
 	list, ok := literal.(*ast.ArrayNode)
 	if !ok {
