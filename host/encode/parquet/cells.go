@@ -30,7 +30,7 @@ func (c *cells) fill(slot int) {
 	c.count++
 }
 
-func (c *cells) note(n int) { c.notes = binary.AppendUvarint(c.notes, uint64(n)) }
+func (c *cells) note(n int) { c.notes = binary.AppendUvarint(withRoom(c.notes, binary.MaxVarintLen64), uint64(n)) }
 
 func (c *cells) addArray(length int) {
 	c.note(length)
@@ -42,6 +42,14 @@ func (c *cells) size() int { return len(c.filled.runs) + len(c.notes) + c.values
 // empty readies the cells for the next row group.
 func (c *cells) empty() {
 	*c = cells{notes: reuse(c.notes), values: vector{fresh: c.values.fresh[:0]}}
+}
+
+// withRoom is slices.Grow, but always doubles, and so copies little.
+func withRoom(buffer []byte, size int) []byte {
+	if len(buffer)+size > cap(buffer) {
+		return append(make([]byte, 0, 2*len(buffer)+size), buffer...)
+	}
+	return buffer
 }
 
 // reuse empties a buffer, and keeps its memory if it made good use of that.

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -10,19 +11,19 @@ import (
 
 // A chunk is a column's part of a row group, as the file holds it.
 type chunk struct {
-	data  []byte
 	pages []page
-	// meta has offsets from the start of data.
+	// meta has offsets from the start of the first page.
 	meta *format.ColumnMetaData
 }
 
-// A page says where in a chunk its values can be found again.
+// A page is front and then back. They are apart so that the back can be a segment's bytes, without a copy.
 type page struct {
-	start, end int32 // of the compressed body
-	levelsSize int32
-	count      int32
-	kind       format.PageType
-	encoding   format.Encoding
+	front, back []byte
+	// These say where its values can be found again.
+	headerSize, levelsSize int32
+	count                  int32
+	kind                   format.PageType
+	encoding               format.Encoding
 }
 
 // encode makes a chunk for each column at or beneath f that has none. The levels are those of f's slots.
@@ -53,8 +54,7 @@ func (f *field) encodeChunk(codec codec, l levels, entries int) error {
 	b := pageBufferPool.Get().(*pageBuffers)
 	defer pageBufferPool.Put(b)
 	v, c := &f.values, &f.chunk
-	const pageOverhead = 64
-	c.data = make([]byte, 0, v.cutSize+len(v.dictionary.entries)+pageOverhead*(len(v.segments)+1))
+	c.pages = make([]page, 0, len(v.segments)+1)
 	c.meta = &format.ColumnMetaData{
 		Type:       *f.parquetType().PhysicalType(),
 		Codec:      codec.CompressionCodec(),
@@ -89,11 +89,12 @@ func (c *chunk) addDictionaryPage(b *pageBuffers, codec codec, d *dictionary) (e
 	if b.packed, err = codec.Encode(b.packed[:0], d.entries); err != nil {
 		return err
 	}
-	err = c.addPage(b, page{count: int32(d.count), kind: format.DictionaryPage, encoding: format.Plain}, &format.PageHeader{
+	p := page{back: bytes.Clone(b.packed), count: int32(d.count), kind: format.DictionaryPage, encoding: format.Plain}
+	err = c.addPage(b, p, &format.PageHeader{
 		UncompressedPageSize: int32(len(d.entries)),
 		DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(d.count), Encoding: format.Plain}),
 	})
-	c.meta.Encoding, c.meta.DataPageOffset = append(c.meta.Encoding, format.RLEDictionary), int64(len(c.data))
+	c.meta.Encoding, c.meta.DataPageOffset = append(c.meta.Encoding, format.RLEDictionary), c.meta.TotalCompressedSize
 	return err
 }
 
@@ -103,7 +104,7 @@ func (c *chunk) addDataPage(b *pageBuffers, codec codec, s segment, entries int)
 	if s.indexed {
 		p.encoding = format.RLEDictionary
 	}
-	size, err := b.compress(codec, s.snappy)
+	size, err := b.compress(&p, codec, s.snappy)
 	if err != nil {
 		return err
 	}
@@ -119,18 +120,17 @@ func (c *chunk) addDataPage(b *pageBuffers, codec codec, s segment, entries int)
 	})
 }
 
-// addPage adds the header, and the body that is in b.packed.
+// addPage puts the header before a page that holds only its body.
 func (c *chunk) addPage(b *pageBuffers, p page, header *format.PageHeader) error {
-	header.Type, header.CompressedPageSize = p.kind, int32(len(b.packed))
+	header.Type, header.CompressedPageSize = p.kind, int32(len(p.front)+len(p.back))
 	b.header.Reset()
 	if err := thrift.NewEncoder(new(thrift.CompactProtocol).NewWriter(&b.header)).Encode(header); err != nil {
 		return err
 	}
-	c.data = append(append(c.data, b.header.Bytes()...), b.packed...)
-	p.start, p.end = int32(len(c.data)-len(b.packed)), int32(len(c.data))
+	p.front, p.headerSize = slices.Concat(b.header.Bytes(), p.front), int32(b.header.Len())
 	c.pages = append(c.pages, p)
 	c.meta.TotalUncompressedSize += int64(b.header.Len()) + int64(header.UncompressedPageSize)
-	c.meta.TotalCompressedSize = int64(len(c.data))
+	c.meta.TotalCompressedSize += int64(len(p.front) + len(p.back))
 	c.countPage(p)
 	return nil
 }
@@ -149,7 +149,7 @@ func (c *chunk) countPage(p page) {
 // reopen turns the chunk, if there is one, back into values that can be read.
 func (f *field) reopen(codec codec) error {
 	for _, p := range f.chunk.pages {
-		body, err := codec.Decode(nil, f.chunk.data[p.start:p.end])
+		body, err := codec.Decode(nil, slices.Concat(p.front[p.headerSize:], p.back))
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 
 	"github.com/klauspost/compress/s2"
@@ -40,15 +41,16 @@ func appendSnappyLiteral(dst, data []byte) []byte {
 	return append(binary.LittleEndian.AppendUint32(dst, uint32(len(data)-1)), data...)
 }
 
-// compress leaves in b.packed a page of b.body and then the values, which are a
-// Snappy block. It returns the page's size before compression.
-func (b *pageBuffers) compress(codec codec, values []byte) (size int, err error) {
+// compress gives p a body of the levels in b.body and then the values, which are a Snappy
+// block. It returns the body's size before compression. The front is valid until b's next use.
+func (b *pageBuffers) compress(p *page, codec codec, values []byte) (size int, err error) {
 	if codec.CompressionCodec() == format.Snappy {
 		// A block is its size and then steps that refer only backwards, so two can be joined.
 		b.scratch = s2.EncodeSnappy(b.scratch[:cap(b.scratch)], b.body)
 		levels := b.scratch
 		size = takeUvarint(&levels) + takeUvarint(&values)
-		b.packed = append(append(binary.AppendUvarint(b.packed[:0], uint64(size)), levels...), values...)
+		b.packed = append(binary.AppendUvarint(b.packed[:0], uint64(size)), levels...)
+		p.front, p.back = b.packed, values
 		return size, nil
 	}
 	if b.scratch, err = s2.Decode(b.scratch[:cap(b.scratch)], values); err != nil {
@@ -56,5 +58,6 @@ func (b *pageBuffers) compress(codec codec, values []byte) (size int, err error)
 	}
 	b.body = append(b.body, b.scratch...)
 	b.packed, err = codec.Encode(b.packed[:0], b.body)
+	p.back = bytes.Clone(b.packed)
 	return len(b.body), err
 }

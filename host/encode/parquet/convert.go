@@ -124,7 +124,7 @@ func (c *converter) object(f *field, object event.Value) (leftovers bool, m *mis
 		}
 		child, mark := f.children[i], len(c.extra)
 		if child.kind == kindStruct || child.kind == kindList {
-			c.extra = append(appendComma(c.extra), child.key...)
+			c.extra = append(appendComma(c.extra), child.key.text...)
 		}
 		if found, m := c.value(child, f.count, member); m != nil {
 			m.path = pathStep(child.name) + m.path

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"errors"
 	"math"
 
@@ -38,32 +37,16 @@ func (d *dealer) fail(err error) int {
 	return failed
 }
 
-// row deals the event at i, and returns its end. The event itself cannot become
-// JSON as a nested object can, so its awkward members go to _extra.
+// row deals the event at i, and returns its end.
 func (d *dealer) row(i int) (end int, err error) {
 	root := &d.schema.root
 	d.rowStart, d.shadowed, d.extra = i, nil, append(d.extra[:0], '{')
 	if d.wary {
 		d.shadowed = d.lines.shadowed(i)
 	}
-	guess := &root.first
-	for i++; d.text[i] != '}'; i = d.afterComma(i) {
-		key := i
-		var member *field
-		switch member, i = d.member(root, guess, i); {
-		case member == nil || d.wary && d.shadowed[i]:
-			i = d.addExtra(key, i)
-		case member.visited > root.count:
-			i = d.fail(errRepeat)
-		default:
-			member.visited, guess = root.count+1, &member.next
-			i = d.value(member, root.count, i)
-		}
-		if i == failed {
-			d.wary = true
-			d.seek(d.rowStart)
-			return 0, d.err
-		}
+	if end = d.object(root, i); end == failed {
+		d.wary = true
+		return 0, d.err
 	}
 	if len(d.extra) > len("{") {
 		if d.schema.extra == nil {
@@ -74,11 +57,56 @@ func (d *dealer) row(i int) (end int, err error) {
 		d.schema.extra.fill(root.count)
 	}
 	root.count++
-	return i + 1, nil
+	return end, nil
+}
+
+// object deals the members of the object at start to f's children, and returns its end.
+// An awkward member makes JSON of a nested object. Those of the event itself go to _extra.
+func (d *dealer) object(f *field, start int) int {
+	text, slot, nested := d.text, f.count, f.depth > 0
+	i, guess := start+1, &f.first
+	for text[i] != '}' {
+		key, member := i, *guess
+		// Events mostly keep their order, so one comparison with a guess usually does.
+		if member != nil && member.key.starts(text[i:]) {
+			i += len(member.key.text)
+		} else {
+			member, i = d.member(f, i)
+			*guess = member
+		}
+		switch {
+		case nested && (member == nil || member.visited > slot):
+			if !d.widen(f, classJSON) {
+				return failed
+			}
+			return d.addJSON(f, start)
+		case member == nil || d.wary && d.shadowed[i]:
+			i = d.addExtra(key, i)
+		case member.visited > slot:
+			return d.fail(errRepeat)
+		default:
+			if member.visited, guess = slot+1, &member.next; nested {
+				f.note(member.index + 1)
+			}
+			if size := member.addUsual(text[i:]); size > 0 {
+				member.fill(slot)
+				i += size
+			} else {
+				i = d.value(member, slot, i)
+			}
+		}
+		if i == failed {
+			return failed
+		}
+		i = afterComma(text, i)
+	}
+	if nested {
+		f.note(0)
+	}
+	return i + 1
 }
 
 func (d *dealer) addExtra(key, value int) int {
-	d.seek(key)
 	name, _ := d.stringAt(key)
 	d.extra = appendKey(d.extra, name)
 	text, end := d.jsonAt(value)
@@ -87,13 +115,7 @@ func (d *dealer) addExtra(key, value int) int {
 }
 
 // member finds or adds f's child for the key at i, and says where the value starts.
-// Events mostly keep their order, so one comparison with a guess usually does.
-func (d *dealer) member(f *field, guess **field, i int) (child *field, value int) {
-	if child = *guess; child != nil {
-		if value = i + len(child.key); value < len(d.text) && string(d.text[i:value]) == child.key {
-			return child, value
-		}
-	}
+func (d *dealer) member(f *field, i int) (child *field, value int) {
 	name, colon := d.stringAt(i)
 	if child = f.child(name, len(f.children)); child == nil && d.schema.admits(f, name) {
 		// Looking ahead overwrites the name.
@@ -101,7 +123,6 @@ func (d *dealer) member(f *field, guess **field, i int) (child *field, value int
 			child = d.schema.addChild(f, name)
 		}
 	}
-	*guess = child
 	return child, colon + 1
 }
 
@@ -126,15 +147,6 @@ func (d *dealer) widen(f *field, c class) bool {
 
 // value puts the value at i in a slot of f, and returns its end.
 func (d *dealer) value(f *field, slot, i int) (end int) {
-	if d.text[i] == '"' && f.kind == kindString {
-		// The commonest value is a string without escapes.
-		text := d.text[i+1:]
-		if size := bytes.IndexByte(text, '"'); i+size < d.clear {
-			f.values.addText(text[:size])
-			f.fill(slot)
-			return i + size + len(`""`)
-		}
-	}
 	var n number
 	c := classString
 	switch first := d.text[i]; {
@@ -183,34 +195,16 @@ func (d *dealer) value(f *field, slot, i int) (end int) {
 func (c *cells) addDouble(value float64, text []byte) {
 	c.values.addWord(math.Float64bits(value))
 	c.note(len(text))
-	c.notes = append(c.notes, text...)
-}
-
-func (d *dealer) object(f *field, start int) int {
-	i, guess := start+1, &f.first
-	for ; d.text[i] != '}'; i = d.afterComma(i) {
-		var member *field
-		if member, i = d.member(f, guess, i); member == nil || member.visited > f.count {
-			if !d.widen(f, classJSON) {
-				return failed
-			}
-			d.seek(start)
-			return d.addJSON(f, start)
-		}
-		member.visited, guess = f.count+1, &member.next
-		f.note(member.index + 1)
-		if i = d.value(member, f.count, i); i == failed {
-			return failed
-		}
-	}
-	f.note(0)
-	return i + 1
+	c.notes = append(withRoom(c.notes, len(text)), text...)
 }
 
 func (d *dealer) array(f *field, i int) int {
 	length := 0
-	for i++; d.text[i] != ']'; i = d.afterComma(i) {
-		if i = d.value(f.element, f.elements+length, i); i == failed {
+	for i++; d.text[i] != ']'; i = afterComma(d.text, i) {
+		if size := f.element.addUsual(d.text[i:]); size > 0 {
+			f.element.fill(f.elements + length)
+			i += size
+		} else if i = d.value(f.element, f.elements+length, i); i == failed {
 			return failed
 		}
 		length++
@@ -227,9 +221,8 @@ func (d *dealer) addJSON(f *field, i int) int {
 
 // jsonAt gives the value at i as a JSON column holds it, and its end.
 func (d *dealer) jsonAt(i int) (text []byte, end int) {
-	firstEscape := d.clear
-	end = d.valueEnd(i)
-	if text = d.text[i:end]; firstEscape >= end || !mayHoldSurrogate(text) {
+	end, escaped := d.valueEnd(i)
+	if text = d.text[i:end]; !escaped || !mayHoldSurrogate(text) {
 		return text, end
 	}
 	if err := d.event.Parse(text); err != nil {

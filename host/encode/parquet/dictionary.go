@@ -29,15 +29,43 @@ type dictionary struct {
 	edges []uint32
 }
 
+// A memo holds the numbers of a segment's recent values, by their ends. Those are all of a
+// value of up to 16 bytes, which then needs neither a full hash nor a comparison.
+type memo [1 << memoBits]struct {
+	ends
+	next int32 // the number plus one
+}
+
+const memoBits = 9
+
+// reset empties the dictionary, and readies it for this many values.
+func (d *dictionary) reset(values int) {
+	const maxSlots = 1 << 14
+	size := min(2<<bits.Len(uint(values)), maxSlots)
+	*d = dictionary{entries: d.entries[:0], slots: append(d.slots[:0], make([]uint32, size)...), edges: append(d.edges[:0], 0)}
+}
+
+// clone leaves the slots to be made when they are needed.
+func (d *dictionary) clone() dictionary {
+	return dictionary{entries: slices.Clone(d.entries), count: d.count, edges: slices.Clone(d.edges)}
+}
+
 // add enters plain values and fills indexes with the number of each.
-func (d *dictionary) add(indexes []int32, values []byte, w width) {
-	for i := range indexes {
-		if 2*d.count >= len(d.slots) {
-			d.grow()
+func (d *dictionary) add(indexes []int32, values []byte, w width, recent *memo) {
+	clear(recent[:])
+	values = slices.Grow(values, 8) // A word is read even of a shorter value.
+	for i, at := 0, 0; i < len(indexes); i++ {
+		value := values[at : at+w.first(values[at:])]
+		at += len(value)
+		e := endsOf(value)
+		known := &recent[(e.head*0x9e3779b97f4a7c15+e.tail)*0x9e3779b97f4a7c15>>(64-memoBits)]
+		if known.ends != e || known.next == 0 || len(value) > 16 && string(d.entry(uint32(known.next-1))) != string(value) {
+			if 2*d.count >= len(d.slots) {
+				d.grow()
+			}
+			known.ends, known.next = e, d.number(value, maphash.Bytes(dictionarySeed, value))+1
 		}
-		value := values[:w.first(values)]
-		values = values[len(value):]
-		indexes[i] = d.number(value, maphash.Bytes(dictionarySeed, value))
+		indexes[i] = known.next - 1
 	}
 }
 
@@ -57,12 +85,8 @@ func (d *dictionary) number(value []byte, hash uint64) int32 {
 func (d *dictionary) entry(number uint32) []byte { return d.entries[d.edges[number]:d.edges[number+1]] }
 
 func (d *dictionary) grow() {
-	if d.slots == nil {
-		d.slots, d.edges = make([]uint32, 64), make([]uint32, 1, 8)
-		return
-	}
 	// Growing by append's small steps would copy the entries many times.
-	d.slots, d.entries = make([]uint32, 4*len(d.slots)), slices.Grow(d.entries, min(len(d.entries), maxDictionarySize/4))
+	d.slots, d.entries = make([]uint32, 4<<bits.Len(uint(d.count))), slices.Grow(d.entries, min(len(d.entries), maxDictionarySize/4))
 	mask := uint64(len(d.slots) - 1)
 	for number := range uint32(d.count) {
 		hash := maphash.Bytes(dictionarySeed, d.entry(number))

@@ -3,8 +3,6 @@ package parquet
 import (
 	"slices"
 	"strings"
-
-	"github.com/bucketline/bucketline/host/event"
 )
 
 // A kind is the type of a field.
@@ -100,8 +98,8 @@ func sizeOf(fields []*field) (size int) {
 // A field is a place in the events: a member of an object, or the elements of an array.
 type field struct {
 	name  string
-	key   string // the name as JSON has it, with the colon
-	index int    // its place among its siblings
+	key   key
+	index int // its place among its siblings
 	depth int
 
 	kind             kind
@@ -131,7 +129,7 @@ func (s *schema) addChild(parent *field, name string) *field {
 		parent.byName, parent.folded = map[string]int{}, map[string]bool{}
 	}
 	child := s.newField(parent, name)
-	child.index, child.key = len(parent.children), string(event.AppendString(nil, []byte(name)))+":"
+	child.index, child.key = len(parent.children), newKey(name)
 	parent.children = append(parent.children, child)
 	parent.byName[name], parent.folded[strings.ToLower(name)] = child.index, true
 	return child

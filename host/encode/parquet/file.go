@@ -54,7 +54,10 @@ func (f *file) addGroup(s *schema) error {
 		}
 		meta.DataPageOffset += f.offset
 		meta.PathInSchema = f.paths[len(group.Columns)]
-		f.write(column.chunk.data)
+		for _, p := range column.chunk.pages {
+			f.write(p.front)
+			f.write(p.back)
+		}
 		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: meta})
 		group.TotalByteSize += meta.TotalUncompressedSize
 		group.TotalCompressedSize += meta.TotalCompressedSize

@@ -24,7 +24,7 @@ type number struct {
 	double  float64 // unless the class is classLongInteger
 }
 
-var powersOfTen = [doubleDigits]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14}
+var powersOfTen = [doubleDigits]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14}
 
 // readNumber reads the number that valid JSON starts with.
 func readNumber(text []byte) number {
@@ -51,7 +51,7 @@ func readNumber(text []byte) number {
 		return readLongInteger(text[:size])
 	case point > 0:
 		// Both are exact, so their quotient is the nearest double.
-		return number{size: size, class: classDouble, double: float64(digits) / powersOfTen[size-point-1] * float64(sign)}
+		return number{size: size, class: classDouble, double: float64(digits) / float64(powersOfTen[size-point-1]) * float64(sign)}
 	case digits == 0 && sign < 0:
 		return number{size: size, class: classDouble, double: math.Copysign(0, -1)}
 	}

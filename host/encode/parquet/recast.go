@@ -119,7 +119,7 @@ func (r *replay) appendJSON(dst []byte) (_ []byte, err error) {
 		dst = append(dst, '{')
 		for key := takeUvarint(&f.notes); key > 0 && err == nil; key = takeUvarint(&f.notes) {
 			child := r.children[key-1]
-			dst, err = child.appendSlot(append(appendComma(dst), child.field.key...), r.played)
+			dst, err = child.appendSlot(append(appendComma(dst), child.field.key.text...), r.played)
 		}
 		r.played++
 		return append(dst, '}'), err

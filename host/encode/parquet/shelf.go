@@ -26,7 +26,10 @@ type shelved struct {
 // parts lists what is bulky in an encoded row group.
 func (s *schema) parts() (parts []*[]byte) {
 	for _, f := range flatten(nil, s.top()...) {
-		parts = append(parts, &f.filled.runs, &f.notes, &f.chunk.data)
+		parts = append(parts, &f.filled.runs, &f.notes)
+		for i := range f.chunk.pages {
+			parts = append(parts, &f.chunk.pages[i].front, &f.chunk.pages[i].back)
+		}
 	}
 	return parts
 }
@@ -37,7 +40,7 @@ func (s *shelf) put(encoded *schema) (err error) {
 			return tempFileError(err)
 		}
 	}
-	group, out := shelved{schema: encoded.clone()}, bufio.NewWriterSize(s.file, 32<<10)
+	group, out := shelved{schema: encoded.clone()}, bufio.NewWriterSize(s.file, 256<<10)
 	for _, f := range flatten(nil, group.schema.top()...) {
 		f.values = vector{} // Its buffer is the open row group's.
 	}

@@ -9,33 +9,22 @@ import (
 // lines are events as compact JSON that the scanner has passed. Finding where a
 // value ends is then far less work than checking it.
 type lines struct {
-	text []byte
-	// No backslash comes before clear, so most strings need only their quote found.
-	clear     int
+	text      []byte
 	unescaped []byte
 }
 
-// seek must come before reading from an earlier place.
-func (l *lines) seek(i int) { l.clear = i }
-
 // stringEnd finds the end of the string at i.
 func (l *lines) stringEnd(i int) (end int, escaped bool) {
-	const lookAhead = 2 << 10
-	quote := i + 1 + bytes.IndexByte(l.text[i+1:], '"')
-	for l.clear < quote {
-		if l.text[l.clear] == '\\' {
-			if escaped, l.clear = true, l.clear+2; l.clear > quote {
-				quote = l.clear + bytes.IndexByte(l.text[l.clear:], '"')
-			}
+	for quote := i; ; escaped = true {
+		if i++; i > quote {
+			quote = i + bytes.IndexByte(l.text[i:], '"')
 		}
-		ahead := l.text[l.clear:min(l.clear+lookAhead, len(l.text))]
-		if n := bytes.IndexByte(ahead, '\\'); n >= 0 {
-			l.clear += n
-		} else {
-			l.clear += len(ahead)
+		plain := bytes.IndexByte(l.text[i:quote], '\\')
+		if plain < 0 {
+			return quote + 1, escaped
 		}
+		i += plain + 1
 	}
-	return quote + 1, escaped
 }
 
 // stringAt gives the string at i, which is valid until the next call, and its end.
@@ -48,12 +37,13 @@ func (l *lines) stringAt(i int) (text []byte, end int) {
 	return l.unescaped, end
 }
 
-// valueEnd finds the end of the value at i.
-func (l *lines) valueEnd(i int) int {
+// valueEnd finds the end of the value at i, and says whether any of its strings has an escape.
+func (l *lines) valueEnd(i int) (end int, escaped bool) {
 	for depth := 0; ; {
 		switch l.text[i] {
 		case '"':
-			i, _ = l.stringEnd(i)
+			end, found := l.stringEnd(i)
+			i, escaped = end, escaped || found
 		case '{', '[':
 			i, depth = i+1, depth+1
 		case '}', ']':
@@ -64,7 +54,7 @@ func (l *lines) valueEnd(i int) int {
 			i = scalarEnd(l.text, i)
 		}
 		if depth == 0 {
-			return i
+			return i, escaped
 		}
 	}
 }
@@ -78,8 +68,8 @@ func scalarEnd(text []byte, i int) int {
 }
 
 // afterComma is where the next member or element starts, or the closing bracket stands.
-func (l *lines) afterComma(i int) int {
-	if l.text[i] == ',' {
+func afterComma(text []byte, i int) int {
+	if text[i] == ',' {
 		return i + 1
 	}
 	return i
@@ -87,16 +77,14 @@ func (l *lines) afterComma(i int) int {
 
 // shadowed finds the values in the object at i whose key comes again, by where they start.
 func (l *lines) shadowed(i int) map[int]bool {
-	defer l.seek(l.clear)
-	l.seek(i)
 	latest, shadowed := map[string]int{}, map[int]bool{}
-	for i++; l.text[i] != '}'; i = l.afterComma(l.valueEnd(i)) {
+	for i++; l.text[i] != '}'; i = afterComma(l.text, i) {
 		name, colon := l.stringAt(i)
 		if earlier, ok := latest[string(name)]; ok {
 			shadowed[earlier] = true
 		}
-		i = colon + 1
-		latest[string(name)] = i
+		latest[string(name)] = colon + 1
+		i, _ = l.valueEnd(colon + 1)
 	}
 	return shadowed
 }

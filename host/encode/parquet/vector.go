@@ -43,13 +43,10 @@ func (v *vector) addText(text []byte) {
 
 func (v *vector) addWord(word uint64) { binary.LittleEndian.PutUint64(v.extend(8), word) }
 
-// extend makes room for a value. Unlike append it always doubles, and so copies little.
+// extend makes room for a value.
 func (v *vector) extend(size int) []byte {
 	at := len(v.fresh)
-	if at+size > cap(v.fresh) {
-		v.fresh = append(make([]byte, 0, 2*at+size), v.fresh...)
-	}
-	v.fresh = v.fresh[:at+size]
+	v.fresh = withRoom(v.fresh, size)[:at+size]
 	return v.fresh[at:]
 }
 
@@ -95,6 +92,9 @@ type pageBuffers struct {
 	part, body, packed, scratch []byte
 	reps, defs                  levelWriter
 	header                      bytes.Buffer
+	// trial takes a column's first segment, so that a dictionary that does not pay leaves no garbage.
+	trial dictionary
+	memo  memo
 }
 
 var pageBufferPool = sync.Pool{New: func() any { return new(pageBuffers) }}
@@ -129,8 +129,9 @@ func (f *field) cut(last bool) (err error) {
 		b.packed = v.compress(b.packed, data)
 		v.segments = append(v.segments, segment{count, indexed, bytes.Clone(b.packed)})
 		v.cutCount, v.cutSize = f.count, v.cutSize+len(b.packed)
+		v.fresh = reuse(v.fresh)
 	}
-	if v.fresh = reuse(v.fresh); last {
+	if last {
 		f.widenBounds(v.dictionary.entries, v.dictionary.count)
 	}
 	return err
@@ -157,10 +158,15 @@ func (v *vector) index(b *pageBuffers, data []byte, count int, w width, last boo
 		return false
 	}
 	b.indexes = slices.Grow(b.indexes[:0], count)[:count]
-	v.dictionary.add(b.indexes, data, w)
-	if len(v.segments) == 0 && !v.dictionary.pays(count, len(data), w, last) {
-		v.dictionary, v.plain = dictionary{}, true
-		return false
+	if len(v.segments) > 0 {
+		v.dictionary.add(b.indexes, data, w, &b.memo)
+	} else {
+		b.trial.reset(count)
+		b.trial.add(b.indexes, data, w, &b.memo)
+		if v.plain = !b.trial.pays(count, len(data), w, last); v.plain {
+			return false
+		}
+		v.dictionary = b.trial.clone()
 	}
 	if v.plain = v.dictionary.full(); v.plain {
 		v.dictionary.slots, v.dictionary.edges = nil, nil

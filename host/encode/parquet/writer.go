@@ -63,7 +63,7 @@ func (f *Format) NewWriter(out io.Writer, memory int64) *Writer {
 // [event.Event.AppendJSON] writes them.
 // After an error the file is lost, and every later call returns that error.
 func (w *Writer) Write(text []byte) (int, error) {
-	w.dealer.text, w.dealer.clear = text, 0
+	w.dealer.text = text
 	for at := 0; at < len(text) && w.err == nil; {
 		var end int
 		if end, w.err = w.addRow(text, at); w.err == nil {

@@ -152,7 +152,7 @@ func TestDictionaryGivesWayToPlainPages(t *testing.T) {
 
 func TestDictionaryNoticesAHashCollision(t *testing.T) {
 	var d dictionary
-	d.grow()
+	d.reset(4)
 	for i, value := range []string{"same", "else", "same", "else"} {
 		if got := d.number([]byte(value), 1); int(got) != i%2 {
 			t.Errorf("value %d has the number %d", i, got)

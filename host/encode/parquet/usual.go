@@ -1,0 +1,105 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/bucketline/bucketline/host/event"
+)
+
+// Most of any event is known keys, short strings and whole numbers. This file reads those a word
+// at a time, since a call or a mispredicted branch costs more than such a value's bytes do.
+
+const eachByte = 0x0101010101010101
+
+var words = binary.LittleEndian
+
+// ends are the first and the last eight bytes of some text. Shorter text is in both, padded with zeros.
+type ends struct{ head, tail uint64 }
+
+// endsOf takes text that is not empty, and has the capacity of a word.
+func endsOf(text []byte) ends {
+	last := len(text) - 8
+	short := last >> 63 // all ones if it is, since a branch would often be mispredicted
+	mask := ^uint64(0) >> (-8 * last & short & 63)
+	return ends{words.Uint64(text[:8]) & mask, words.Uint64(text[last&^short:][:8]) & mask}
+}
+
+// A key is a field's name as JSON has it, with the colon.
+type key struct {
+	text string
+	ends ends
+	mask uint64 // the bits of the ends that are no padding
+}
+
+func newKey(name string) key {
+	text := append(event.AppendString(make([]byte, 0, 8), []byte(name)), ':')
+	return key{string(text), endsOf(text), ^uint64(0) >> max(64-8*len(text), 0)}
+}
+
+// starts reports whether text starts with the key. It may miss one in the last few bytes.
+func (k *key) starts(text []byte) bool {
+	size := max(len(k.text), 8)
+	if len(text) < size {
+		return false
+	}
+	head, tail := words.Uint64(text)^k.ends.head, words.Uint64(text[size-8:])^k.ends.tail
+	return (head|tail)&k.mask == 0 && (size <= 16 || string(text[:size]) == k.text)
+}
+
+// usualSize bounds a usual value, so that one check of the text and one of the vector cover all of it.
+const usualSize = 256
+
+// addUsual adds the value that text starts with, if it is a short string without escapes or a
+// small whole number, and f holds such values already. It returns the size of its text, or else 0.
+func (f *field) addUsual(text []byte) int {
+	fresh := f.values.fresh
+	if len(text) <= usualSize || cap(fresh)-len(fresh) < lengthSize+usualSize {
+		return 0
+	}
+	text, room := text[:1+usualSize], fresh[len(fresh):][:lengthSize+usualSize]
+	switch {
+	case f.kind == kindString && text[0] == '"':
+		for i := 0; i <= usualSize-8; i += 8 {
+			word := words.Uint64(text[1+i : 9+i])
+			words.PutUint64(room[lengthSize+i:lengthSize+i+8], word)
+			if found := quoteOrBackslash(word); found != 0 {
+				if i += bits.TrailingZeros64(found) >> 3; text[1+i] != '"' {
+					return 0
+				}
+				words.PutUint32(room, uint32(i))
+				f.values.fresh = f.values.fresh[:len(fresh)+lengthSize+i]
+				return i + len(`""`)
+			}
+		}
+	case f.kind == kindInt64 && f.seen&classInteger != 0:
+		value, size := leadingDigits(words.Uint64(text))
+		if size == 8 {
+			low, more := leadingDigits(words.Uint64(text[8:]))
+			value, size = value*powersOfTen[more]+low, size+more
+		}
+		if next := text[size]; size > 0 && size <= doubleDigits && next != '.' && next|0x20 != 'e' {
+			words.PutUint64(room, value)
+			f.values.fresh = f.values.fresh[:len(fresh)+8]
+			return size
+		}
+	}
+	return 0
+}
+
+// quoteOrBackslash sets the top bit of a word's first such byte. Later bytes' bits mean nothing.
+func quoteOrBackslash(word uint64) uint64 {
+	quote, backslash := (word^'"'*eachByte)-eachByte, (word^'\\'*eachByte)-eachByte
+	return (quote | backslash) &^ word & (0x80 * eachByte)
+}
+
+// leadingDigits reads the digits that a word starts with.
+func leadingDigits(word uint64) (value uint64, count int) {
+	word ^= '0' * eachByte
+	count = bits.TrailingZeros64(((word+(0x80-10)*eachByte)|word)&(0x80*eachByte)) >> 3
+	// With the digits moved to the end, neighbours join into pairs, fours and the whole.
+	word <<= uint(64 - 8*count)
+	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
+	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
+	return word * (10000<<32 + 1) >> 32, count
+}
