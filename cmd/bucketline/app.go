@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -105,16 +106,23 @@ func defaultState() string {
 	return filepath.Join(home, ".local", "state", "bucketline")
 }
 
-// start fills the global flags that are not given from the environment.
-func (a *app) start(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(flag *pflag.Flag) {
-		variable := "BUCKETLINE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value := os.Getenv(variable); value != "" && !flag.Changed {
-			if setErr := flag.Value.Set(value); setErr != nil {
-				err = fmt.Errorf("%s: %w", variable, setErr)
-			}
+// syncVariable fills a global flag that is not given from its variable. Those that lead
+// to NATS also go the other way, for a nats output that names no server of its own.
+func syncVariable(flag *pflag.Flag) error {
+	variable := "BUCKETLINE_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+	if value := os.Getenv(variable); value != "" && !flag.Changed {
+		if err := flag.Value.Set(value); err != nil {
+			return fmt.Errorf("%s: %w", variable, err)
 		}
-	})
+	}
+	if flag.Name == "state" || strings.HasPrefix(flag.Name, "nats") {
+		return os.Setenv(variable, flag.Value.String())
+	}
+	return nil
+}
+
+func (a *app) start(flags *pflag.FlagSet) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) { err = cmp.Or(err, syncVariable(flag)) })
 	if err != nil {
 		return err
 	}
@@ -125,8 +133,7 @@ func (a *app) start(flags *pflag.FlagSet) (err error) {
 		a.log = slog.New(slog.NewJSONHandler(a.stderr, nil))
 	}
 	a.started = true
-	// The nats output uses the same server unless it names another.
-	return os.Setenv("BUCKETLINE_NATS", a.nats.URL)
+	return nil
 }
 
 func (a *app) onClose(closer func()) { a.closers = append(a.closers, closer) }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strconv"
 	"testing"
 	"time"
 
@@ -82,6 +83,11 @@ func TestNATSAsksWhoIsThere(t *testing.T) {
 			home.Run(append(flags, "deploy", job)...).Expect(0)
 			home.Run(append(flags, "trigger", "web", "--wait")...).Expect(0)
 			e2e.ExpectDelivered(t, out, "", ids)
+
+			// A nats output gets in as the host does, unless it names its server.
+			const publishing = "name: publish\ninput: {file: {%s}}\noutput: {nats: {subject: logs, retry: {retries: 0}, %s}}"
+			home.Run(append(flags, "run", home.Job(publishing, in.Options(), ""))...).Expect(1, "no JetStream stream")
+			home.Run(append(flags, "run", home.Job(publishing, in.Options(), "url: "+strconv.Quote(nats.ClientURL())))...).Expect(1, "cannot connect")
 		})
 	}
 }

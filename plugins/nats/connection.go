@@ -1,14 +1,12 @@
 package nats
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
-	"os"
 	"strings"
 	"time"
 
@@ -34,21 +32,26 @@ type connection struct {
 	alive context.Context
 }
 
-func dial(c Config) (*connection, error) {
-	address := cmp.Or(c.URL, os.Getenv("BUCKETLINE_NATS"))
-	if address == "" {
-		return nil, sdk.ErrConfig.Errorf("output nats has no server; give it a url, or set BUCKETLINE_NATS")
+func dial(c Config) (_ *connection, err error) {
+	embedded := false
+	if c.URL == "" {
+		if c, embedded, err = c.onHostServer(); err != nil {
+			return nil, err
+		}
 	}
-	servers, err := serverNames(address)
+	servers, err := serverNames(c.URL)
 	if err != nil {
 		return nil, err
+	}
+	if embedded {
+		servers += " (the embedded server, since the output has no url)"
 	}
 	options, err := c.credentials()
 	if err != nil {
 		return nil, sdk.ErrConfig.Errorf("cannot use the credentials for NATS: %v", err)
 	}
 	alive, end := context.WithCancelCause(context.Background())
-	conn, err := nats.Connect(address, append(options,
+	conn, err := nats.Connect(c.URL, append(options,
 		nats.Name("bucketline output"),
 		nats.NoReconnect(),
 		nats.ClosedHandler(func(*nats.Conn) { end(fmt.Errorf("lost the connection to NATS at %s", servers)) }),

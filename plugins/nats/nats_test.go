@@ -124,6 +124,7 @@ func TestFaultsGetTheirClass(t *testing.T) {
 	address := "nats://ann:hunter2@" + s.Addr().String()
 	newStream(t, address, jetstream.StreamConfig{Subjects: []string{"logs", "shut.*"}})
 	t.Setenv("BUCKETLINE_NATS", "")
+	t.Setenv("BUCKETLINE_STATE", "")
 	for options, class := range map[string]error{
 		fmt.Sprintf(`"url":%q,"subject":"logs","user":"ann","password":"hunter2"`, s.ClientURL()):  nil,
 		fmt.Sprintf(`"url":%q,"subject":"logs","user":"ann","password":"hunter22"`, s.ClientURL()): sdk.ErrConfig,

@@ -22,7 +22,7 @@ func Plugin() sdk.Plugin {
 // worker, so that they are never stored with the job.
 type Config struct {
 	Subject   option.Text   `json:"subject" required:"true" doc:"The subject, which a stream must take. It may hold placeholders, as in logs.${app}."`
-	URL       string        `json:"url" doc:"The server, or several with commas between them. The default is the BUCKETLINE_NATS variable."`
+	URL       string        `json:"url" doc:"The server, or several with commas between them. The default is the one that Bucketline itself uses."`
 	User      string        `json:"user" doc:"The user's name."`
 	Password  option.Secret `json:"password" doc:"The user's password."`
 	Token     option.Secret `json:"token" doc:"An authentication token."`
