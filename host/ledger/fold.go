@@ -13,6 +13,7 @@ type folded struct {
 	// attempted holds the keys whose earlier failures are outdated.
 	attempted map[string]bool
 	failures  []Failure
+	rejects   []Reject
 }
 
 // Fold moves the fingerprints, failures and rejects of done tasks into the head, and
@@ -33,9 +34,6 @@ func (l *Ledger) Fold(ctx context.Context) error {
 			if err := f.add(ctx, task); err != nil {
 				return err
 			}
-			if h.Rejects, err = l.withRejectsOf(ctx, h.Rejects, fresh(), task); err != nil {
-				return err
-			}
 		}
 		if len(open) == len(tasks) {
 			return bus.Unchanged
@@ -43,6 +41,9 @@ func (l *Ledger) Fold(ctx context.Context) error {
 		h.Tasks = open
 		h.sight(time.Now())
 		if err := l.addPacks(ctx, h, fresh, f.fingerprints, time.Time{}); err != nil {
+			return err
+		}
+		if err := l.addRejects(ctx, h, fresh, f.rejects); err != nil {
 			return err
 		}
 		return l.editFailures(ctx, h, fresh, replacing(f.attempted, f.failures))
@@ -74,5 +75,5 @@ func (f *folded) add(ctx context.Context, task *Task) error {
 			f.attempted[object.Key] = true
 		}
 	}
-	return nil
+	return task.record.Value.Rejects.each(ctx, task.ledger, func(r Reject) { f.rejects = append(f.rejects, r) })
 }

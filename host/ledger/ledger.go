@@ -45,21 +45,20 @@ func Open(ctx context.Context, b *bus.Bus) (*Store, error) {
 // A Ledger is one job's record of what is claimed, delivered and failed.
 type Ledger struct {
 	*Store
-	job string
+	// name is the job's, or that of one of its sides.
+	name string
 	// life is that of the side that Begin has opened.
 	life string
 }
 
-// For gives the ledger of the job with that name.
-func (s *Store) For(job string) *Ledger { return &Ledger{Store: s, job: job} }
+// For gives the ledger of that name.
+func (s *Store) For(name string) *Ledger { return &Ledger{Store: s, name: name} }
 
 type head struct {
 	// Life tells a side ledger from earlier ones of its name.
 	Life string `json:"life,omitempty"`
 	// Era is that of the last run to work on a side ledger.
 	Era uint64 `json:"era,omitempty"`
-	// Inherited is the revision of the last side's head whose rejects and failures the job has taken over.
-	Inherited uint64 `json:"inherited,omitempty"`
 
 	Tasks    []ID          `json:"tasks,omitempty"`
 	Packs    []pack        `json:"packs,omitempty"`
@@ -102,7 +101,7 @@ func (id ID) headRevision() uint64 {
 
 func token() string { return strings.ToLower(rand.Text()[:12]) }
 
-func (l *Ledger) key(parts ...string) string { return l.job + "." + strings.Join(parts, ".") }
+func (l *Ledger) key(parts ...string) string { return l.name + "." + strings.Join(parts, ".") }
 
 func (l *Ledger) loadHead(ctx context.Context) (*bus.Record[head], error) {
 	record, err := bus.Load[head](ctx, l.bucket, l.key("head"))
@@ -132,7 +131,7 @@ func (l *Ledger) view(ctx context.Context, read func(*bus.Record[head]) error) e
 		case !errors.Is(err, bus.ErrMissing):
 			return err
 		case revision == missingAt:
-			return fmt.Errorf("the ledger of job %s is damaged: %w; restore NATS from a backup", l.job, err)
+			return fmt.Errorf("the ledger of job %s is damaged: %w; restore NATS from a backup", l.name, err)
 		default:
 			missingAt = revision
 		}

@@ -74,20 +74,30 @@ func (s list[T]) with(ctx context.Context, l *Ledger, owner ID, items ...T) (lis
 	return list[T]{Blobs: slices.Concat(s.Blobs, []blob{b})}, err
 }
 
-func (s list[T]) load(ctx context.Context, l *Ledger) ([]T, error) {
-	var all []T
+func (s list[T]) load(ctx context.Context, l *Ledger) (all []T, err error) {
+	err = s.each(ctx, l, func(item T) { all = append(all, item) })
+	return all, err
+}
+
+// each holds one blob in memory at a time.
+func (s list[T]) each(ctx context.Context, l *Ledger, visit func(T)) error {
 	for _, b := range s.Blobs {
 		data, err := l.readBlob(ctx, b)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		var items []T
 		if err := json.Unmarshal(data, &items); err != nil {
-			return nil, fmt.Errorf("%s is damaged: %w", l.pieceKey(b, 0), err)
+			return fmt.Errorf("%s is damaged: %w", l.pieceKey(b, 0), err)
 		}
-		all = append(all, items...)
+		for _, item := range items {
+			visit(item)
+		}
 	}
-	return append(all, s.Tail...), nil
+	for _, item := range s.Tail {
+		visit(item)
+	}
+	return nil
 }
 
 // size is about how many bytes the list takes.

@@ -36,7 +36,7 @@ func (l *Ledger) Lock(ctx context.Context) (unlock func(), err error) {
 	_, err = bus.Update(ctx, l.bucket, l.key("lock"), func(holder *string, _ uint64) error {
 		if *holder != "" && *holder != inbox {
 			if answer, err := conn.Request(*holder, nil, answerWithin); err == nil {
-				return fmt.Errorf("job %s is %w, in %s", l.job, ErrLocked, answer.Data)
+				return fmt.Errorf("job %s is %w, in %s", l.name, ErrLocked, answer.Data)
 			}
 		}
 		*holder = inbox

@@ -2,6 +2,9 @@ package ledger
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/bucketline/bucketline/host/bus"
@@ -27,17 +30,27 @@ func (r Reject) Size() int {
 	return names + len(r.URL) + len(r.Position) + len(r.Reason) + len(r.Text)*4/3
 }
 
-// RejectRoom says how many more bytes of rejects fit.
-func (l *Ledger) RejectRoom(ctx context.Context) (room int, err error) {
+// RejectRoom says how many more bytes of rejects fit. A side shares the job's room, since it hands them over.
+func (l *Ledger) RejectRoom(ctx context.Context) (int, error) {
+	size, err := l.rejectBytes(ctx)
+	if job := l.parent(); err == nil && job.name != l.name {
+		var more int
+		more, err = job.rejectBytes(ctx)
+		size += more
+	}
+	return MaxRejectBytes - size, err
+}
+
+func (l *Ledger) rejectBytes(ctx context.Context) (size int, err error) {
 	err = l.view(ctx, func(record *bus.Record[head]) error {
 		tasks, err := l.tasksOf(ctx, record.Value)
-		room = MaxRejectBytes - record.Value.Rejects.size()
+		size = record.Value.Rejects.size()
 		for _, task := range tasks {
-			room -= task.record.Value.Rejects.size()
+			size += task.record.Value.Rejects.size()
 		}
 		return err
 	})
-	return room, err
+	return size, err
 }
 
 // Rejects lists the events that NATS keeps for the job, oldest first.
@@ -64,10 +77,21 @@ func (l *Ledger) ClearRejects(ctx context.Context, count int) error {
 	})
 }
 
-func (l *Ledger) withRejectsOf(ctx context.Context, all list[Reject], owner ID, task *Task) (list[Reject], error) {
-	rejects, err := task.record.Value.Rejects.load(ctx, l)
-	if err != nil || len(rejects) == 0 {
-		return all, err
+// identity is the same each time that an event is rejected for one reason.
+func (r Reject) identity() [sha256.Size]byte {
+	return sha256.Sum256(append(fmt.Appendf(nil, "%q %q %q ", r.URL, r.Position, r.Reason), r.Text...))
+}
+
+// addRejects adds those that the head lacks, so an object that is read again adds nothing.
+func (l *Ledger) addRejects(ctx context.Context, h *head, fresh func() ID, rejects []Reject) (err error) {
+	if len(rejects) == 0 {
+		return nil
 	}
-	return all.with(ctx, l, owner, rejects...)
+	kept := map[[sha256.Size]byte]bool{}
+	if err := h.Rejects.each(ctx, l, func(r Reject) { kept[r.identity()] = true }); err != nil {
+		return err
+	}
+	rejects = slices.DeleteFunc(slices.Clone(rejects), func(r Reject) bool { return kept[r.identity()] })
+	h.Rejects, err = h.Rejects.with(ctx, l, fresh(), rejects...)
+	return err
 }

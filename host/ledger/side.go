@@ -16,7 +16,7 @@ const sideMark = "="
 var ErrClosed = errors.New("another worker has finished the run")
 
 // Name is the job's name, or that of one of its sides, such as "web=replay-1a2b".
-func (l *Ledger) Name() string { return l.job }
+func (l *Ledger) Name() string { return l.name }
 
 // JobOf gives the job that a ledger's name belongs to.
 func JobOf(name string) string {
@@ -27,7 +27,7 @@ func JobOf(name string) string {
 // Side gives a ledger beside the job's own, with fingerprints of its own. A replay
 // has one, and so has a run on workers that must resume although its job keeps no
 // fingerprints. Batch and schema numbers stay the job's.
-func (l *Ledger) Side(name string) *Ledger { return l.For(l.job + sideMark + name) }
+func (l *Ledger) Side(name string) *Ledger { return l.For(l.name + sideMark + name) }
 
 // SidesBefore lists the job's sides that no run of that era or a later one has joined.
 func (l *Ledger) SidesBefore(ctx context.Context, era uint64) (sides []*Ledger, err error) {
@@ -37,7 +37,7 @@ func (l *Ledger) SidesBefore(ctx context.Context, era uint64) (sides []*Ledger, 
 	}
 	for _, key := range keys {
 		name, _, _ := strings.Cut(key, ".")
-		if !strings.HasPrefix(name, l.job+sideMark) {
+		if !strings.HasPrefix(name, l.name+sideMark) {
 			continue
 		}
 		side := l.For(name)
@@ -50,7 +50,7 @@ func (l *Ledger) SidesBefore(ctx context.Context, era uint64) (sides []*Ledger, 
 	return sides, nil
 }
 
-func (l *Ledger) parent() *Ledger { return l.For(JobOf(l.job)) }
+func (l *Ledger) parent() *Ledger { return l.For(JobOf(l.name)) }
 
 // Begin opens a side, or joins the one that is open. Once anyone closes it, this
 // handle fails with ErrClosed, even if a new side has the same name.
@@ -96,7 +96,7 @@ func (l *Ledger) closeIf(ctx context.Context, due func(head) bool) error {
 			if len(record.Value.Tasks) > 0 || !due(record.Value) {
 				return nil
 			}
-			if err := l.handOver(ctx, record.Value, record.Revision); err != nil {
+			if err := l.handOver(ctx, record.Value); err != nil {
 				return err
 			}
 			return l.erase(ctx, record)
@@ -119,7 +119,7 @@ func (l *Ledger) CloseLife(ctx context.Context, life string) error {
 
 // eraseRemains deletes what was written to a side after its end, or outlived a crash in erase.
 func (l *Ledger) eraseRemains(ctx context.Context) error {
-	return l.For(l.job).view(ctx, func(record *bus.Record[head]) error {
+	return l.For(l.name).view(ctx, func(record *bus.Record[head]) error {
 		if record.Value.Life != "" {
 			return nil
 		}
@@ -135,7 +135,8 @@ func (l *Ledger) erase(ctx context.Context, record *bus.Record[head]) error {
 	return l.bucket.Purge(ctx, l.key(">"), record.Revision+1)
 }
 
-func (l *Ledger) handOver(ctx context.Context, side head, revision uint64) error {
+// handOver changes nothing when it is repeated, as it is after a crash or a lost race.
+func (l *Ledger) handOver(ctx context.Context, side head) error {
 	rejects, err := side.Rejects.load(ctx, l)
 	if err != nil {
 		return err
@@ -146,11 +147,7 @@ func (l *Ledger) handOver(ctx context.Context, side head, revision uint64) error
 	}
 	job := l.parent()
 	return job.update(ctx, func(h *head, fresh func() ID) error {
-		if h.Inherited == revision {
-			return bus.Unchanged
-		}
-		h.Inherited = revision
-		if h.Rejects, err = h.Rejects.with(ctx, job, fresh(), rejects...); err != nil {
+		if err := job.addRejects(ctx, h, fresh, rejects); err != nil {
 			return err
 		}
 		return job.editFailures(ctx, h, fresh, replacing(map[string]bool{}, slices.Clone(failures)))
