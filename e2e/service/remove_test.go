@@ -2,8 +2,11 @@ package service
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bucketline/bucketline/internal/e2e"
 	"github.com/bucketline/bucketline/internal/testbed"
@@ -36,9 +39,9 @@ func (r *rig) leaveTask(input, refused string) {
 	}
 }
 
-func (r *rig) awaitWoundUp() {
+func (r *rig) awaitNoTasksOrSides() {
 	r.t.Helper()
-	e2e.Await(r.t, "the job to be wound up", func() bool {
+	e2e.Await(r.t, "the tasks and the side ledgers to go", func() bool {
 		heads := r.ledgerKeys("*.head")
 		delete(heads, "$KV.bucketline_ledger.web.head")
 		return len(r.ledgerKeys("*.data.*.task")) == 0 && len(heads) == 0
@@ -75,7 +78,7 @@ func TestRemovePublishesWhatIsCommittedAndDiscardsTheRest(t *testing.T) {
 				r.deploy(r.job("web", test.input, ""))
 			}
 			r.serve()
-			r.awaitWoundUp()
+			r.awaitNoTasksOrSides()
 			if test.refused == staging {
 				e2e.ExpectDelivered(t, r.out, "web/", nil)
 			} else {
@@ -104,6 +107,35 @@ func TestRemoveInTheMiddleOfAWindowRepeatsNothing(t *testing.T) {
 
 	r.deploy(r.job("web", windowed, ""))
 	r.wait(0, "trigger", "web")
-	r.awaitWoundUp()
+	r.awaitNoTasksOrSides()
 	e2e.ExpectDelivered(t, r.out, "web/", ids)
+}
+
+func TestAWorkerDeletesTheFilesOfRemovedJobsAfterADay(t *testing.T) {
+	r := newRig(t)
+	worker := r.serve()
+	fetched := func(job string) []string {
+		found, _ := filepath.Glob(filepath.Join(r.State, "files", "*", job+".csv"))
+		return found
+	}
+	for _, job := range []string{"kept", "recent", "old"} {
+		r.File(job+".csv", "k,job\na,"+job+"\n")
+		r.deploy(r.job(job, "", "actions: [{enrich: {lookup-file: "+job+".csv, match: {field: k, column: k}}}]"))
+		r.wait(0, "trigger", job)
+	}
+	r.Run("remove", "recent").Expect(0)
+	r.Run("remove", "old").Expect(0)
+	r.Run("pause", "kept").Expect(0)
+	worker.Kill()
+	worker.Wait()
+	for _, job := range []string{"kept", "old"} {
+		e2e.Must(t, os.Chtimes(filepath.Dir(fetched(job)[0]), time.Time{}, time.Now().Add(-25*time.Hour)))
+	}
+
+	worker = r.serve()
+	e2e.Await(t, "the old file to go", func() bool { return len(fetched("old")) == 0 })
+	worker.Signal(os.Interrupt)
+	if worker.Wait().Expect(0); len(fetched("kept")) != 1 || len(fetched("recent")) != 1 {
+		t.Errorf("left are %q", fetched("*"))
+	}
 }

@@ -68,6 +68,7 @@ func (s *Service) Run(ctx context.Context) {
 	stopPosting := s.presence.post(s.Board, s.log)
 	defer stopPosting()
 	defer s.meter.Flush()
+	s.running.Go(func() { s.pruneCache(ctx) })
 
 	for complained := false; ctx.Err() == nil; retry.Sleep(ctx, syncEvery) {
 		err := s.sync(ctx)
@@ -81,6 +82,14 @@ func (s *Service) Run(ctx context.Context) {
 	}
 	s.draining.Store(true)
 	s.drain()
+}
+
+func (s *Service) pruneCache(ctx context.Context) {
+	for ; ctx.Err() == nil; retry.Sleep(ctx, time.Hour) {
+		if err := s.Jobs.PruneCache(ctx); err != nil && ctx.Err() == nil {
+			s.log.Warn("cannot delete the files of old revisions: " + err.Error())
+		}
+	}
 }
 
 func (s *Service) drain() {
