@@ -236,3 +236,13 @@ func TestAThirdPartyPluginGetsAForm(t *testing.T) {
 	b.choose("oslo/crate")
 	b.see(".cm-content", "knots: 20", "deck: lower", "- oslo/crate")
 }
+
+func TestABrokenPluginLeavesTheEditorTheOthers(t *testing.T) {
+	r := newRig(t)
+	broken := r.home.File("plugins/bucketline-plugin-broken", "#!/bin/sh\nexit 1\n")
+	e2e.Must(t, os.Chmod(broken, 0o700))
+	r.serve("--plugins", filepath.Dir(broken))
+	r.call("GET api/schema", nil).expect(http.StatusOK, "bucket-name").without(`"broken"`)
+	r.worker.AwaitStderr("no form for the plugin broken")
+	r.call("POST api/check", fields{"text": r.job("web", "in/", "")}).expect(http.StatusOK, `"problems":[]`)
+}

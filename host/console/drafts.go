@@ -2,7 +2,6 @@ package console
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"time"
@@ -12,18 +11,6 @@ import (
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/sdk"
 )
-
-// schema is made once, since a worker's plugins stay the same.
-func (c *console) schema(r *http.Request) (json.RawMessage, error) {
-	if made := c.jobSchema.Load(); made != nil {
-		return *made, nil
-	}
-	schema, err := job.Schema(r.Context(), c.Machine.Plugins)
-	if err == nil {
-		c.jobSchema.Store(&schema)
-	}
-	return schema, err
-}
 
 func (c *console) secrets(*http.Request) ([]string, error) { return listed(c.Machine.Secrets.Names()) }
 
