@@ -5,21 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
-	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/bucketline/bucketline/host/bus"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/worker"
 )
 
-const (
-	taskVersion = 1
-	// askAgainEvery is how long a run waits for word of a task before it looks for itself.
-	askAgainEvery = 5 * time.Second
-)
+const taskVersion = 1
 
 func taskSubject(job string, id ledger.ID) string { return "bucketline.task." + job + "." + string(id) }
 func doneSubject(job string, id ledger.ID) string { return "bucketline.done." + job + "." + string(id) }
@@ -37,78 +28,6 @@ type Task struct {
 type report struct {
 	Outcome *worker.Outcome `json:"outcome,omitempty"`
 	Error   string          `json:"error,omitempty"`
-}
-
-// A Crew has the workers do a ledger's tasks.
-type Crew struct {
-	queue  *Queue
-	ledger *ledger.Ledger
-	output string
-}
-
-// Crew makes a crew.
-func (q *Queue) Crew(l *ledger.Ledger, output string) Crew {
-	return Crew{queue: q, ledger: l, output: output}
-}
-
-// Do queues a task and waits for its end. Cancelling ctx ends only the wait.
-func (c Crew) Do(ctx context.Context, id ledger.ID) (worker.Outcome, error) {
-	job := ledger.JobOf(c.ledger.Name())
-	reports, err := c.queue.bus.Conn.SubscribeSync(doneSubject(job, id))
-	if err != nil {
-		return worker.Outcome{}, err
-	}
-	defer reports.Unsubscribe() //nolint:errcheck // It fails only once the connection is closed.
-
-	for {
-		if err := c.enqueue(ctx, job, id); err != nil {
-			return worker.Outcome{}, err
-		}
-		var r report
-		waiting, stop := context.WithTimeout(ctx, askAgainEvery)
-		if message, err := reports.NextMsgWithContext(waiting); err == nil {
-			_ = json.Unmarshal(message.Data, &r)
-		}
-		stop()
-		switch {
-		case r.Outcome != nil:
-			return *r.Outcome, nil
-		case r.Error != "":
-			return worker.Outcome{}, errors.New(r.Error)
-		case ctx.Err() != nil:
-			return worker.Outcome{}, context.Cause(ctx)
-		}
-		if outcome, done, err := c.look(ctx, id); done || err != nil {
-			return outcome, err
-		}
-	}
-}
-
-func (c Crew) enqueue(ctx context.Context, job string, id ledger.ID) error {
-	body, err := json.Marshal(Task{Version: taskVersion, Ledger: c.ledger.Name(), ID: id, Output: c.output})
-	if err != nil {
-		return err
-	}
-	return bus.Persist(ctx, func(ctx context.Context) error {
-		_, err := c.queue.bus.JetStream.Publish(ctx, taskSubject(job, id), body)
-		// A subject that is full has no code of its own: it shares that of a store that is closed.
-		if api, ok := errors.AsType[*jetstream.APIError](err); ok && strings.Contains(api.Description, "maximum messages per subject") {
-			return nil
-		}
-		return err
-	})
-}
-
-func (c Crew) look(ctx context.Context, id ledger.ID) (outcome worker.Outcome, done bool, err error) {
-	task, err := c.ledger.Task(ctx, id)
-	if err == nil && task.State() == ledger.Done {
-		outcome.Counts, done = task.Counts(), true
-		outcome.SetAside, err = task.SetAside(ctx)
-	}
-	if errors.Is(err, bus.ErrMissing) {
-		err = ledger.ErrFinished
-	}
-	return outcome, done, err
 }
 
 // A TaskFeed gives a worker the tasks of one job.
@@ -156,6 +75,9 @@ func (t *HeldTask) Report(outcome worker.Outcome, failure error) {
 	}
 	t.Done()
 	conn, subject := t.feed.queue.bus.Conn, doneSubject(t.feed.job, t.ID)
+	if failure == nil {
+		giveCredit(conn, subject)
+	}
 	if body, err := json.Marshal(r); err != nil || conn.Publish(subject, body) != nil { // as when it is too large
 		_ = conn.Publish(subject, nil)
 	}

@@ -20,8 +20,8 @@ import (
 type Site interface {
 	// Open gives the job with its plugins. Output is empty, or names a replay's other output.
 	Open(ctx context.Context, output string) (*OpenJob, error)
-	// Crew gives who does a ledger's tasks, and how many it takes at once.
-	Crew(job *OpenJob, l *ledger.Ledger, output string) (crew Crew, parallel int)
+	// Crew gives who does a run's tasks, and how many it takes at once.
+	Crew(run Config, output string) (crew Crew, parallel int)
 	Started(*Run)
 	// Ended also hears of a run that could not start.
 	Ended(Summary)
@@ -175,6 +175,7 @@ func (l *Launcher) prepare(ctx context.Context, occasion Occasion, f firing) (*R
 	if err != nil {
 		return nil, err
 	}
+	occasion.ID = cmp.Or(occasion.ID, NewID())
 	config := Config{
 		Job: opened, Occasion: occasion, Ledger: l.Ledger, Scope: f.scope, Log: l.Log,
 		Fingerprinting: opened.Planner.Fingerprints(), DryRun: f.DryRun, ResumeFirst: f.resumeFirst,
@@ -200,7 +201,7 @@ func (l *Launcher) prepare(ctx context.Context, occasion Occasion, f firing) (*R
 			}
 		}
 	}
-	config.Crew, config.Parallel = l.Site.Crew(opened, config.Ledger, f.Output)
+	config.Crew, config.Parallel = l.Site.Crew(config, f.Output)
 	return New(config), nil
 }
 

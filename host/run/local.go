@@ -118,8 +118,8 @@ func (h *Local) launcher(ctx context.Context, request trigger.Request) (launcher
 func (h *Local) Open(context.Context, string) (*OpenJob, error) { return h.Job, nil }
 
 // Crew implements [Site].
-func (h *Local) Crew(job *OpenJob, l *ledger.Ledger, _ string) (crew Crew, parallel int) {
-	h.crew = worker.New(job.Pipeline, l, h.Budget, h.Log)
+func (h *Local) Crew(run Config, _ string) (crew Crew, parallel int) {
+	h.crew = worker.New(run.Job.Pipeline, run.Ledger, h.Budget, h.Log)
 	return h.crew, h.Budget.Tasks()
 }
 

@@ -20,7 +20,7 @@ const grace = 5 * time.Second
 
 // A Crew does a run's tasks.
 type Crew interface {
-	// Do returns when the task is done, or has failed for now.
+	// Do returns when the task is done, or has failed for now. Its outcome leaves out what another run counts.
 	Do(ctx context.Context, id ledger.ID) (worker.Outcome, error)
 	// Release ends a task undelivered, unless it is committed.
 	Release(ctx context.Context, id ledger.ID) (released bool, err error)
@@ -134,15 +134,15 @@ func (r *Run) do(ctx context.Context, task assignment) error {
 	default:
 	}
 	if errors.Is(err, ledger.ErrFinished) {
-		r.tally.change(func(s *Summary) {
-			s.Objects.Pending -= int64(task.objects)
-			s.Objects.Skipped[plan.Claimed] += int64(task.objects)
-		})
-		return nil
+		outcome = worker.Outcome{}
 	} else if err != nil {
 		return err
 	}
 	r.tally.change(func(s *Summary) {
+		if elsewhere := int64(task.objects-len(outcome.SetAside)) - outcome.Counts.Read; elsewhere > 0 {
+			s.Objects.Pending -= elsewhere
+			s.Objects.Skipped[plan.Claimed] += elsewhere
+		}
 		s.addCounts(outcome.Counts)
 		for _, failure := range outcome.SetAside {
 			s.settle(failure)

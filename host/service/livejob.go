@@ -181,10 +181,10 @@ func (c crew) Do(ctx context.Context, id ledger.ID) (worker.Outcome, error) {
 }
 
 // Crew implements [run.Site].
-func (j *liveJob) Crew(_ *run.OpenJob, l *ledger.Ledger, output string) (run.Crew, int) {
+func (j *liveJob) Crew(r run.Config, output string) (run.Crew, int) {
 	j.opening.Lock()
 	defer j.opening.Unlock()
-	return crew{queue: j.Queue.Crew(l, output), job: j, Worker: j.variants[output].worker.For(l)}, ledger.MaxOpenTasks
+	return crew{queue: j.Queue.Crew(r.Ledger, output, r.Occasion.ID), job: j, Worker: j.variants[output].worker.For(r.Ledger)}, ledger.MaxOpenTasks
 }
 
 // Started implements [run.Site].

@@ -147,7 +147,7 @@ func (c *conveyor) write(p *parcel) error {
 		return nil
 	}
 	defer c.Input.Figures.Since(metrics.Encode, time.Now())
-	c.count(p.counts)
+	c.countEvents(p.batch.Origin, p.counts)
 	for i := range p.routed {
 		if err := c.writers[i].Write(&p.routed[i]); err != nil {
 			return err

@@ -113,7 +113,7 @@ func (d destination) refused(ctx context.Context, message batch.Message, reason 
 		d.rejects.failObject(message.Origin, "a rejected event was refused by the "+reason)
 		return nil
 	}
-	d.count(ledger.Counts{Written: -1, Rejected: 1})
+	d.countEvents(message.Origin, ledger.Counts{Written: -1, Rejected: 1})
 	return d.rejects.add(ctx, message.Origin, event.Rejection{Position: message.Position, Reason: reason, Text: slices.Clone(message.Data)})
 }
 

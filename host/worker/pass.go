@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bucketline/bucketline/host/batch"
+	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/metrics"
 )
@@ -34,8 +35,10 @@ type pass struct {
 	// refused says that an output would not take a body. The pass goes on, to find all such bodies at once.
 	refused atomic.Bool
 
-	mu       sync.Mutex
-	counts   ledger.Counts
+	mu     sync.Mutex
+	counts ledger.Counts
+	// events holds each object's own counts.
+	events   map[int]ledger.Counts
 	setAside map[int]ledger.Failure
 	// suspects are set aside for sharing a body that an output's module failed on.
 	suspects map[int]bool
@@ -47,7 +50,7 @@ type pass struct {
 func (w *Worker) newPass(attempt *ledger.Attempt, objects []ledger.Object) *pass {
 	return &pass{
 		Worker: w, attempt: attempt, objects: objects, numbers: &numbers{ledger: w.ledger},
-		setAside: map[int]ledger.Failure{}, literal: map[literalKey]bool{},
+		events: map[int]ledger.Counts{}, setAside: map[int]ledger.Failure{}, literal: map[literalKey]bool{},
 	}
 }
 
@@ -116,6 +119,13 @@ func (p *pass) count(counts ledger.Counts) {
 	p.counts.Add(counts)
 }
 
+func (p *pass) countEvents(origin *event.Origin, counts ledger.Counts) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	counts.Add(p.events[origin.Index])
+	p.events[origin.Index] = counts
+}
+
 func (p *pass) failures() []ledger.Failure {
 	var failures []ledger.Failure
 	for _, index := range slices.Sorted(maps.Keys(p.setAside)) {
@@ -133,9 +143,13 @@ func (p *pass) commit(ctx context.Context) error {
 func (p *pass) result() ledger.Result {
 	result := ledger.Result{Staged: p.staged, SetAside: p.failures(), Rejects: p.rejects.kept, Counts: p.counts}
 	for index, object := range p.objects {
-		if _, failed := p.setAside[index]; !failed {
+		failure, failed := p.setAside[index]
+		if !failed {
 			result.Counts.Read++
 			result.Counts.Bytes += object.Size
+		}
+		if failure.Kind != ledger.Blocked { // An output has refused its events.
+			result.Counts.Add(p.events[index])
 		}
 	}
 	return result
