@@ -163,6 +163,23 @@ func TestKillPluginsAtEachStepOfTheCommit(t *testing.T) {
 	})
 }
 
+func TestKillTheWASMProcessAtEachStep(t *testing.T) {
+	needsPluginKills(t)
+	r := newRig(t).onOutsideNATS()
+	module, err := testbed.Example("mask-go", "")
+	e2e.Must(t, err)
+	r.define("", fmt.Sprintf("%s\nactions: [{wasm: {module: %q}}]", r.s3(gzipped), module))
+	j := &trial{rig: r, outputs: []output{{r.Store, "out/"}}}
+	for _, at := range []moment{"after intend", "after CreateMultipartUpload", "before commit", "after commit"} {
+		j.feed(1, 40_000) // large enough to be in the module while its output is staged
+		j.expectComplete(j.runUntil(at, func(p *e2e.Process) {
+			if p.KillChildren("serve-wasm") == 0 {
+				t.Errorf("found no WASM process to kill %s", at)
+			}
+		}))
+	}
+}
+
 // The NATS server is the embedded one, so it dies with the host.
 func TestKillAtRandomBehindAFaultyStore(t *testing.T) {
 	eachShape(t, func(j *trial) {

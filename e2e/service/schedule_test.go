@@ -101,6 +101,28 @@ func TestTheMarkMovesOnlyWhenItsWindowIsDelivered(t *testing.T) {
 	e2e.ExpectDelivered(t, r.out, "web/", ids)
 }
 
+func TestTheMarkStaysAfterABrokenListing(t *testing.T) {
+	bothWays(t, func(r *rig, start func(string) *e2e.Process) {
+		ids := []string{r.one("logs/2020/a"), r.one("more/2020/b")}
+		mark := r.File("mark", "2020-01-01T00:00:00Z\n")
+		r.in.Proxy.SetHook(func(step testbed.Step) testbed.Fault {
+			if step.Operation != "ListObjectsV2" || step.Request.URL.Query().Get("prefix") != "more/" {
+				return nil
+			}
+			r.awaitDelivered("web/", ids[:1])
+			return testbed.Throttle()
+		})
+		job := r.job("web", `interval: 1h, lateness: 0s, retry: {retries: 0}, window: {size: 8784h, highwatermark-file: mark},
+  timestamp-mode: {blob-name-pattern: '(?P<Y>\d{4})/'}`, "")
+		start(strings.Replace(job, "[logs/]", "[logs/, more/]", 1)).AwaitStderr("SlowDown")
+		if text, _ := os.ReadFile(mark); !strings.HasPrefix(string(text), "2020") {
+			r.t.Fatalf("the mark moved to %s", text)
+		}
+		r.in.Proxy.SetHook(nil)
+		r.awaitDelivered("web/", ids)
+	})
+}
+
 func TestBlockListsNothingWhileTheOutputIsDown(t *testing.T) {
 	bothWays(t, func(r *rig, start func(string) *e2e.Process) {
 		ids := []string{r.one("logs/a")}
