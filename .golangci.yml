@@ -79,6 +79,7 @@ linters:
             - github.com/bucketline/bucketline/host/scratch
             - github.com/bucketline/bucketline/host/spawn
             - github.com/bucketline/bucketline/sdk/option
+            - github.com/bucketline/bucketline/sdk/timestamp
           deny:
             - pkg: github.com/bucketline/bucketline/
               desc: a stage knows nothing of jobs, the ledger or plugins

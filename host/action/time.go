@@ -10,6 +10,7 @@ import (
 	"github.com/itchyny/timefmt-go"
 
 	"github.com/bucketline/bucketline/host/event"
+	"github.com/bucketline/bucketline/sdk/timestamp"
 )
 
 // Time reads a time and writes it in another format.
@@ -61,7 +62,7 @@ func (t *Time) read(e *event.Event) (at time.Time, err error) {
 	case v.Absent():
 		return at, fmt.Errorf("%s is %s", t.InputField, v.Kind())
 	case format.unit != 0:
-		at, err = event.Epoch(bytes.TrimSpace(v.Text()), format.unit)
+		at, err = timestamp.Epoch(bytes.TrimSpace(v.Text()), format.unit)
 	case format.layout != "":
 		at, err = format.parse(string(v.Text()), t.InputZone.location)
 	default:

@@ -2,120 +2,26 @@ package event
 
 import (
 	"bytes"
-	"errors"
-	"strconv"
 	"time"
-)
 
-var errNotTime = errors.New("not an RFC 3339 time or an epoch number")
+	"github.com/bucketline/bucketline/sdk/timestamp"
+)
 
 // Time reads the value as a time, which is in UTC unless it says otherwise.
 func (v Value) Time() (time.Time, error) { return v.TimeIn(time.UTC) }
 
-// TimeIn reads RFC 3339 and its everyday spellings, the times of web server logs
-// and HTTP, or a count since 1970 whose size tells seconds, milliseconds,
-// microseconds and nanoseconds apart. The zone applies where the text names none.
-// The result is in UTC.
+// TimeIn reads a string with [timestamp.Parse] and a number with [timestamp.Epoch]. The result is in UTC.
 func (v Value) TimeIn(zone *time.Location) (time.Time, error) {
 	var t time.Time
-	err := errNotTime
+	err := timestamp.ErrNotTime
 	switch v.Kind() {
 	case Number:
-		t, err = Epoch(v.Text(), 0)
+		t, err = timestamp.Epoch(v.Text(), 0)
 	case String:
-		t, err = parseTime(bytes.TrimSpace(v.Text()), zone)
+		t, err = timestamp.Parse(bytes.TrimSpace(v.Text()), zone)
 	}
 	if t = t.UTC(); err != nil || t.Year() < 0 || t.Year() > 9999 {
-		return time.Time{}, errNotTime
+		return time.Time{}, timestamp.ErrNotTime
 	}
 	return t, nil
-}
-
-func parseTime(text []byte, zone *time.Location) (time.Time, error) {
-	// Fewer digits than this are more likely a year or a date than a time in 1970.
-	const epochDigits = 9
-	switch {
-	case digitsEnd(text, 0) >= epochDigits:
-		return Epoch(text, 0)
-	case len(text) < len(time.DateOnly):
-		return time.Time{}, errNotTime
-	case text[4] == '-':
-		return parseISO(text, zone)
-	case text[2] == '/':
-		return time.Parse("02/Jan/2006:15:04:05 -0700", string(text))
-	case bytes.HasSuffix(text, []byte(" GMT")):
-		return time.Parse(time.RFC1123, string(text))
-	default:
-		return time.Parse(time.RFC1123Z, string(text))
-	}
-}
-
-// parseISO respells the text as RFC 3339, for which package time has a fast path.
-func parseISO(text []byte, zone *time.Location) (time.Time, error) {
-	date, clock, offset := text[:len(time.DateOnly)], []byte("00:00"), []byte(nil)
-	if rest := text[len(date):]; len(rest) > 0 {
-		if rest[0] != 'T' && rest[0] != 't' && rest[0] != ' ' {
-			return time.Time{}, errNotTime
-		}
-		end := 1
-		for end < len(rest) && (rest[end]-'0' <= 9 || rest[end] == ':' || rest[end] == '.' || rest[end] == ',') {
-			end++
-		}
-		clock, offset = rest[1:end], bytes.TrimSpace(rest[end:])
-	}
-	spelt := append(append(append(make([]byte, 0, 48), date...), 'T'), clock...)
-	if len(clock) == len("15:04") {
-		spelt = append(spelt, ":00"...)
-	}
-	switch string(offset) {
-	case "":
-		if zone != time.UTC {
-			return time.ParseInLocation("2006-01-02T15:04:05", string(spelt), zone)
-		}
-		fallthrough
-	case "Z", "z", "UTC", "GMT":
-		return time.Parse(time.RFC3339, string(append(spelt, 'Z')))
-	}
-	// Go prints the zone's name after its offset.
-	switch offset, _, _ = bytes.Cut(offset, []byte(" ")); len(offset) {
-	case len("+07"):
-		spelt = append(append(spelt, offset...), ":00"...)
-	case len("+0700"):
-		spelt = append(append(append(spelt, offset[:3]...), ':'), offset[3:]...)
-	default:
-		spelt = append(spelt, offset...)
-	}
-	return time.Parse(time.RFC3339, string(spelt))
-}
-
-// Epoch reads a decimal count of units since 1970. A zero unit is chosen by the
-// count's size, which is right for all times from 1974 to 5138.
-func Epoch(text []byte, unit time.Duration) (time.Time, error) {
-	if bytes.ContainsAny(text, "eE") {
-		f, err := strconv.ParseFloat(string(text), 64)
-		if err != nil {
-			return time.Time{}, errNotTime
-		}
-		text = strconv.AppendFloat(make([]byte, 0, 32), f, 'f', -1, 64)
-	}
-	whole, fraction, _ := bytes.Cut(text, []byte("."))
-	count, err := strconv.ParseInt(string(whole), 10, 64)
-	if err != nil || digitsEnd(fraction, 0) < len(fraction) {
-		return time.Time{}, errNotTime
-	}
-	if unit == 0 {
-		unit = time.Second
-		for size := count / 1e11; size != 0 && unit > time.Nanosecond; size /= 1000 {
-			unit /= 1000
-		}
-	}
-	var part time.Duration
-	for i, place := 0, unit/10; i < len(fraction) && place > 0; i, place = i+1, place/10 {
-		part += time.Duration(fraction[i]-'0') * place
-	}
-	if whole[0] == '-' {
-		part = -part
-	}
-	perSecond := int64(time.Second / unit)
-	return time.Unix(count/perSecond, count%perSecond*int64(unit)+int64(part)).UTC(), nil
 }

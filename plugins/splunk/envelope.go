@@ -12,6 +12,7 @@ import (
 
 	"github.com/bucketline/bucketline/sdk"
 	"github.com/bucketline/bucketline/sdk/option"
+	"github.com/bucketline/bucketline/sdk/timestamp"
 )
 
 // An envelope wraps events in the JSON objects that the collector takes.
@@ -98,59 +99,11 @@ func appendSeconds(dst []byte, t time.Time) []byte {
 	return t.AppendFormat(strconv.AppendInt(dst, t.Unix(), 10), ".999999999")
 }
 
-var layouts = [...]string{
-	time.RFC3339,
-	"2006-01-02T15:04:05Z0700",
-	"2006-01-02T15:04:05",
-	"2006-01-02 15:04:05Z07:00",
-	"2006-01-02 15:04:05Z07",
-	"2006-01-02 15:04:05 Z0700",
-	"2006-01-02 15:04:05 UTC",
-	time.DateTime,
-	time.DateOnly,
-	"02/Jan/2006:15:04:05 -0700",
-	time.RFC1123Z,
-	"Mon, 02 Jan 2006 15:04:05 GMT",
-}
-
+// parseTime cannot tell a number from a string, so it takes an exponent as the sign of one.
 func parseTime(text string) (time.Time, bool) {
-	text = strings.TrimSpace(text)
-	if !strings.ContainsAny(text, "-:") {
-		return parseEpoch(text)
+	t, err := timestamp.Parse([]byte(strings.TrimSpace(text)), time.UTC)
+	if err != nil && strings.ContainsAny(text, "eE") {
+		t, err = timestamp.Epoch([]byte(text), 0)
 	}
-	for _, layout := range layouts {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, t.Unix() >= 0
-		}
-	}
-	return time.Time{}, false
-}
-
-// parseEpoch reads a count since 1970, whose size tells its unit.
-func parseEpoch(text string) (time.Time, bool) {
-	if strings.ContainsAny(text, "eE") {
-		number, err := strconv.ParseFloat(text, 64)
-		if err != nil {
-			return time.Time{}, false
-		}
-		text = strconv.FormatFloat(number, 'f', -1, 64)
-	}
-	whole, fraction, _ := strings.Cut(text, ".")
-	count, err := strconv.ParseUint(whole, 10, 63)
-	if err != nil || strings.Trim(fraction, "0123456789") != "" {
-		return time.Time{}, false
-	}
-	// As seconds this would be the year 5138, and as milliseconds it is 1973.
-	const nextUnit = 1e11
-	perSecond := uint64(1)
-	for count/perSecond >= nextUnit {
-		perSecond *= 1000
-	}
-	unit := 1e9 / perSecond
-	nanoseconds := count % perSecond * unit
-	for _, digit := range []byte(fraction) {
-		unit /= 10
-		nanoseconds += uint64(digit-'0') * unit
-	}
-	return time.Unix(int64(count/perSecond), int64(nanoseconds)), true
+	return t, err == nil && t.Unix() >= 0
 }
