@@ -3,17 +3,15 @@ package http
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/bucketline/bucketline/sdk"
+	"github.com/bucketline/bucketline/sdk/httpclient"
 	"github.com/bucketline/bucketline/sdk/option"
 )
 
@@ -34,9 +32,6 @@ type Config struct {
 	CAFile  option.File                 `json:"ca-file" doc:"PEM certificates to trust beside the system's."`
 }
 
-// keptConnections is above the number of bodies that the host sends at once.
-const keptConnections = 64
-
 func open(_ context.Context, c Config) (*poster, error) {
 	origin, err := originOf(c.URL)
 	if err != nil {
@@ -47,18 +42,9 @@ func open(_ context.Context, c Config) (*poster, error) {
 			return nil, err
 		}
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = keptConnections
-	if c.CAFile != "" {
-		pem, err := os.ReadFile(string(c.CAFile))
-		if err != nil {
-			return nil, option.Errorf("ca-file", "%v", err)
-		}
-		roots, err := x509.SystemCertPool()
-		if err != nil || !roots.AppendCertsFromPEM(pem) {
-			return nil, option.Errorf("ca-file", "%s holds no PEM certificate", c.CAFile)
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
+	transport, err := httpclient.Transport(c.CAFile)
+	if err != nil {
+		return nil, err
 	}
 	return &poster{c, origin, &http.Client{Transport: transport, CheckRedirect: followWithinOrigin}}, nil
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/bucketline/bucketline/sdk"
+	"github.com/bucketline/bucketline/sdk/httpclient"
 	"github.com/bucketline/bucketline/sdk/option"
 )
 
@@ -56,7 +56,7 @@ func (p *poster) Write(ctx context.Context, target sdk.Target, body io.Reader) e
 	}
 	reply, err := p.client.Do(request)
 	if err != nil {
-		return p.unanswered(err)
+		return httpclient.Unanswered(p.origin, err)
 	}
 	defer reply.Body.Close()
 	_, _ = io.CopyN(io.Discard, reply.Body, maxReplyBytes) // The status alone gives the outcome.
@@ -119,17 +119,6 @@ func followWithinOrigin(next *http.Request, earlier []*http.Request) error {
 		return http.ErrUseLastResponse
 	}
 	return nil
-}
-
-func (p *poster) unanswered(err error) error {
-	if certificate, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return sdk.ErrConfig.Errorf("the certificate of %s is not trusted (%v); a private authority goes in ca-file", p.origin, certificate.Err)
-	}
-	if errors.Is(err, http.ErrSchemeMismatch) {
-		return sdk.ErrConfig.Errorf("%s does not speak TLS; write the url with http://", p.origin)
-	}
-	// The outer error quotes the whole URL.
-	return fmt.Errorf("no answer from %s: %w", p.origin, errors.Unwrap(err))
 }
 
 // outcome gives a status its class. It leaves out the reply's body, which may quote events.

@@ -3,12 +3,10 @@ package s3
 import (
 	"cmp"
 	"context"
-	"crypto/x509"
 	"errors"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -21,6 +19,7 @@ import (
 	"github.com/aws/smithy-go/middleware"
 
 	"github.com/bucketline/bucketline/sdk"
+	"github.com/bucketline/bucketline/sdk/httpclient"
 	"github.com/bucketline/bucketline/sdk/option"
 )
 
@@ -91,18 +90,9 @@ func connect(ctx context.Context, name string, c Connection) (*bucket, error) {
 }
 
 func newHTTPClient(caFile option.File) (*awshttp.BuildableClient, error) {
-	var roots *x509.CertPool
-	if caFile != "" {
-		pem, err := os.ReadFile(string(caFile))
-		if err != nil {
-			return nil, option.Errorf("ca-file", "%v", err)
-		}
-		if roots, err = x509.SystemCertPool(); err != nil {
-			roots = x509.NewCertPool()
-		}
-		if !roots.AppendCertsFromPEM(pem) {
-			return nil, option.Errorf("ca-file", "%s holds no PEM certificate", caFile)
-		}
+	roots, err := httpclient.Roots(caFile)
+	if err != nil {
+		return nil, err
 	}
 	// The timeout is for credentials: every request waits for the one call that renews them.
 	return awshttp.NewBuildableClient().WithTimeout(requestTimeout).

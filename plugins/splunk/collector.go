@@ -3,8 +3,6 @@ package splunk
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,7 +10,6 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -23,26 +20,13 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/bucketline/bucketline/sdk"
+	"github.com/bucketline/bucketline/sdk/httpclient"
 	"github.com/bucketline/bucketline/sdk/option"
 )
 
-// The collector's status codes that need handling of their own.
 const (
-	codeSuccess          = 0
-	codeInvalidFormat    = 6
-	codeIncorrectIndex   = 7
-	codeEventRequired    = 12
-	codeEventBlank       = 13
-	codeIndexedFields    = 15
-	codeQueueNearlyFull  = 24
-	codeAcksNearlyFull   = 25
-	codeNotFromCollector = -1
-)
-
-const (
-	collectorPath   = "/services/collector"
-	keptConnections = 64
-	maxReplyBytes   = 1 << 20
+	collectorPath = "/services/collector"
+	maxReplyBytes = 1 << 20
 )
 
 // A collector speaks the HTTP Event Collector's protocol.
@@ -68,12 +52,9 @@ func newCollector(c Config) (*collector, error) {
 	if strings.ContainsFunc(token, unicode.IsControl) {
 		return nil, option.Errorf("token", "the token holds a line break or another control character")
 	}
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = keptConnections
-	if c.CAFile != "" {
-		if transport.TLSClientConfig, err = trusting(c.CAFile); err != nil {
-			return nil, err
-		}
+	transport, err := httpclient.Transport(c.CAFile)
+	if err != nil {
+		return nil, err
 	}
 	// A load balancer's cookie leads the questions about a request to the indexer that took it.
 	jar, err := cookiejar.New(nil)
@@ -91,47 +72,6 @@ func newCollector(c Config) (*collector, error) {
 		},
 		client: &http.Client{Transport: transport, Jar: jar, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}, nil
-}
-
-func trusting(caFile option.File) (*tls.Config, error) {
-	pem, err := os.ReadFile(string(caFile))
-	if err != nil {
-		return nil, option.Errorf("ca-file", "%v", err)
-	}
-	roots, err := x509.SystemCertPool()
-	if err != nil || !roots.AppendCertsFromPEM(pem) {
-		return nil, option.Errorf("ca-file", "%s holds no PEM certificate", caFile)
-	}
-	return &tls.Config{RootCAs: roots}, nil
-}
-
-// A reply is the collector's answer to a request.
-type reply struct {
-	status int
-	Code   int    `json:"code"`
-	Text   string `json:"text"`
-	// Invalid counts the events that were taken before the one that was not.
-	Invalid *int `json:"invalid-event-number"`
-	// AckID is set if the token asks for indexer acknowledgement.
-	AckID *int64         `json:"ackId"`
-	Acks  map[int64]bool `json:"acks"`
-}
-
-func (r reply) accepted() bool {
-	return r.status == http.StatusOK && slices.Contains([]int{codeSuccess, codeQueueNearlyFull, codeAcksNearlyFull}, r.Code)
-}
-
-// blamesAnEvent reports whether the other events of the request could be taken.
-func (r reply) blamesAnEvent() bool {
-	return r.status == http.StatusRequestEntityTooLarge ||
-		r.status == http.StatusBadRequest && slices.Contains([]int{codeInvalidFormat, codeEventRequired, codeEventBlank, codeIndexedFields}, r.Code)
-}
-
-func (r reply) String() string {
-	if r.Code == codeNotFromCollector {
-		return fmt.Sprintf("%d %s", r.status, http.StatusText(r.status))
-	}
-	return fmt.Sprintf("%q (code %d)", r.Text, r.Code)
 }
 
 var compressors = sync.Pool{New: func() any {
@@ -167,12 +107,12 @@ func (c *collector) post(ctx context.Context, endpoint, encoding string, body []
 	}
 	response, err := c.client.Do(request)
 	if err != nil {
-		return reply{}, c.unanswered(errors.Unwrap(err))
+		return reply{}, httpclient.Unanswered(c.String(), err)
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
 	if err != nil {
-		return reply{}, c.unanswered(err)
+		return reply{}, httpclient.Unanswered(c.String(), err)
 	}
 	r := reply{status: response.StatusCode, Code: codeNotFromCollector}
 	if json.Unmarshal(text, &r) != nil {
@@ -206,17 +146,6 @@ func (c *collector) awaitIndexing(ctx context.Context, ids []int64) error {
 }
 
 func (c *collector) String() string { return "Splunk at " + c.base.Scheme + "://" + c.base.Host }
-
-func (c *collector) unanswered(err error) error {
-	certificate, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	switch {
-	case untrusted:
-		return sdk.ErrConfig.Errorf("the certificate of %s is not trusted (%v); a private authority goes in ca-file", c, certificate.Err)
-	case errors.Is(err, http.ErrSchemeMismatch):
-		return sdk.ErrConfig.Errorf("%s does not speak TLS; write the url with http://", c)
-	}
-	return fmt.Errorf("no answer from %s: %w", c, err)
-}
 
 // refused explains a reply that is about the whole request.
 func (c *collector) refused(r reply) error {
