@@ -19,8 +19,8 @@ type sender struct {
 }
 
 func (s *sender) add(_ *batch, events span) error {
-	if !bytes.Equal(s.address, events.address) {
-		s.address, s.values = append(s.address[:0], events.address...), events.address.values()
+	if !bytes.Equal(s.address, events.address()) {
+		s.address, s.values = append(s.address[:0], events.address()...), events.address().values()
 	}
 	for i := events.first; i < events.end; i++ {
 		start := len(s.data)
@@ -28,7 +28,7 @@ func (s *sender) add(_ *batch, events span) error {
 		s.messages = append(s.messages, Message{
 			Data:     slices.Clip(s.data[start:]),
 			Values:   s.values,
-			Origin:   events.origin,
+			Origin:   events.run.origin,
 			Position: events.routed.positions[i],
 		})
 	}
@@ -51,7 +51,7 @@ type deleter struct {
 }
 
 func (d *deleter) add(_ *batch, events span) error {
-	d.keys = append(d.keys, string(events.address.draftKey()))
+	d.keys = append(d.keys, string(events.address().draftKey()))
 	return nil
 }
 

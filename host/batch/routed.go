@@ -65,8 +65,7 @@ func (r *Routed) spans(first, end int) iter.Seq[span] {
 	return func(yield func(span) bool) {
 		i := sort.Search(len(r.runs), func(i int) bool { return r.runs[i].end > first })
 		for ; first < end; i++ {
-			run := r.runs[i]
-			s := span{routed: r, first: first, end: min(run.end, end), origin: run.origin, address: r.addresses[run.addressStart:run.addressEnd]}
+			s := span{routed: r, run: &r.runs[i], first: first, end: min(r.runs[i].end, end)}
 			if !yield(s) {
 				return
 			}
@@ -75,13 +74,14 @@ func (r *Routed) spans(first, end int) iter.Seq[span] {
 	}
 }
 
-// A span is some of a run's events.
+// A span is some of a run's events. Scattered events have one each, so it is kept small enough for registers.
 type span struct {
 	routed     *Routed
+	run        *run
 	first, end int
-	origin     *event.Origin
-	address    address
 }
+
+func (s span) address() address { return s.routed.addresses[s.run.addressStart:s.run.addressEnd] }
 
 func (s span) len() int { return s.end - s.first }
 
@@ -93,6 +93,9 @@ func (s span) event(i int) []byte { return s.routed.data[s.routed.start(i):s.rou
 // fitting returns how many of the first events fit in size bytes, when each
 // takes extra bytes besides its data.
 func (s span) fitting(size, extra int64) int {
+	if int64(len(s.data()))+int64(s.len())*extra <= size {
+		return s.len()
+	}
 	start := s.routed.start(s.first)
 	return sort.Search(s.len(), func(i int) bool {
 		return int64(s.routed.ends[s.first+i]-start)+int64(i+1)*extra > size

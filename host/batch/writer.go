@@ -165,7 +165,7 @@ func (w *Writer) add(events span) error {
 	cuts, piece := &w.layout.cuts, 1
 	var overhead int64
 	if w.layout.sink.Kind == Events {
-		overhead = messageOverhead + int64(len(events.address))
+		overhead = messageOverhead + int64(len(events.address()))
 	}
 	for events.len() > 0 {
 		b, err := w.batchFor(events, piece)
@@ -181,7 +181,7 @@ func (w *Writer) add(events span) error {
 		if n > 0 {
 			var head span
 			head, events = events.cut(n)
-			b.noteSource(head.origin)
+			b.noteSource(head.run.origin)
 			if err := w.carrier.add(b, head); err != nil {
 				return err
 			}
@@ -205,7 +205,7 @@ func (w *Writer) batchFor(events span, piece int) (*batch, error) {
 	l := w.layout
 	w.id = w.id[:0]
 	if l.sink.Kind != Events && !l.Deletes() { // Those take all addresses in one batch.
-		w.id = append(w.id, events.address...)
+		w.id = append(w.id, events.address()...)
 	}
 	addressSize := len(w.id)
 	if l.key.usesSchema || l.frame.usesSchema {
@@ -224,7 +224,7 @@ func (w *Writer) batchFor(events span, piece int) (*batch, error) {
 			return nil, err
 		}
 	}
-	b := &batch{id: string(w.id), origin: events.origin, schema: events.routed.schema, piece: piece}
+	b := &batch{id: string(w.id), origin: events.run.origin, schema: events.routed.schema, piece: piece}
 	b.address = address(b.id[:addressSize])
 	w.open[b.id], b.place = b, w.byAge.PushBack(b)
 	if l.cuts.timeout > 0 {

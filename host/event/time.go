@@ -20,8 +20,9 @@ func (v Value) TimeIn(zone *time.Location) (time.Time, error) {
 	case String:
 		t, err = timestamp.Parse(bytes.TrimSpace(v.Text()), zone)
 	}
-	if t = t.UTC(); err != nil || t.Year() < 0 || t.Year() > 9999 {
+	const year0, year10000 = -62167219200, 253402300800
+	if err != nil || t.Unix() < year0 || t.Unix() >= year10000 {
 		return time.Time{}, timestamp.ErrNotTime
 	}
-	return t, nil
+	return t.UTC(), nil
 }

@@ -34,6 +34,11 @@ func Parse(text []byte, zone *time.Location) (time.Time, error) {
 
 // parseISO respells the text as RFC 3339, for which package time has a fast path.
 func parseISO(text []byte, zone *time.Location) (time.Time, error) {
+	// The commonest spelling needs no change.
+	var t time.Time
+	if len(text) > len(time.DateTime) && text[len(time.DateOnly)] == 'T' && text[len(text)-1] == 'Z' && t.UnmarshalText(text) == nil {
+		return t, nil
+	}
 	date, clock, offset := text[:len(time.DateOnly)], []byte("00:00"), []byte(nil)
 	if rest := text[len(date):]; len(rest) > 0 {
 		if rest[0] != 'T' && rest[0] != 't' && rest[0] != ' ' {
