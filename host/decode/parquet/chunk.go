@@ -62,33 +62,38 @@ func (c *chunk) nextBatch(entries []entry) batch {
 	}
 	indexed := c.encoding == format.RLEDictionary || c.encoding == plainDictionary
 	count, textLimit := min(c.inPage, c.reader.batchSize), c.reader.batchTextSize()
-	text := emptied(c.text, textLimit)
-	for len(entries) < count && len(text) < textLimit {
+	c.text, entries = emptied(c.text, textLimit), slices.Grow(entries, count)
+	for len(entries) < count && len(c.text) < textLimit {
 		rep, def := c.reps.next(), c.defs.next()
 		if rep > uint32(c.maxRep) || def > uint32(c.maxDef) {
 			fail(brokenf("a value is nested deeper than the schema allows"))
 		}
+		// Levels mostly come in long runs, whose values are then taken together.
+		run := entries[len(entries):count]
+		run = run[:1+min(c.reps.repeats, c.defs.repeats, uint64(len(run)-1))]
 		e := entry{rep: uint8(rep), def: uint8(def)}
-		if e.def == c.maxDef {
-			if !c.started {
-				c.startValues(indexed)
-			}
-			if indexed {
-				e.start, e.end = c.lookUp(c.indexes.next())
-			} else {
-				e.start = uint32(len(text))
-				text = c.appendValue(text, c.values())
-				e.end = uint32(len(text))
-			}
+		if e.def == c.maxDef && !c.started {
+			c.startValues(indexed)
 		}
-		entries = append(entries, e)
+		switch {
+		case e.def < c.maxDef:
+			for i := range run {
+				run[i] = e
+			}
+		case indexed:
+			c.lookUp(run, e)
+		default:
+			run = c.renderValues(run, e, textLimit)
+		}
+		c.reps.repeats -= uint64(len(run) - 1)
+		c.defs.repeats -= uint64(len(run) - 1)
+		entries = entries[:len(entries)+len(run)]
 	}
 	c.inPage -= len(entries)
-	c.text = text
 	if indexed {
-		text = c.dictionary
+		return batch{entries: entries, text: c.dictionary}
 	}
-	return batch{entries: entries, text: text}
+	return batch{entries: entries, text: c.text}
 }
 
 func (c *chunk) startValues(indexed bool) {
@@ -99,11 +104,35 @@ func (c *chunk) startValues(indexed bool) {
 	}
 }
 
-func (c *chunk) lookUp(index uint32) (start, end uint32) {
-	if int64(index) >= int64(len(c.bounds))-1 {
-		fail(brokenf("a value is not in the dictionary"))
+// lookUp fills run with the next values of the dictionary, at the levels of e.
+func (c *chunk) lookUp(run []entry, e entry) {
+	for bounds := c.bounds; len(run) > 0; {
+		indexes := c.indexes.take(len(run))
+		for i, index := range indexes {
+			if int64(index)+1 >= int64(len(bounds)) {
+				fail(brokenf("a value is not in the dictionary"))
+			}
+			e.start, e.end = bounds[index], bounds[int64(index)+1]
+			run[i] = e
+		}
+		run = run[len(indexes):]
 	}
-	return c.bounds[index], c.bounds[index+1]
+}
+
+// renderValues is lookUp for values that the page itself holds. It cuts run short when the text is full.
+func (c *chunk) renderValues(run []entry, e entry, textLimit int) []entry {
+	text := c.text
+	for i := range run {
+		e.start = uint32(len(text))
+		text = c.appendValue(text, c.values())
+		e.end = uint32(len(text))
+		if run[i] = e; len(text) >= textLimit {
+			run = run[:i+1]
+			break
+		}
+	}
+	c.text = text
+	return run
 }
 
 func (c *chunk) appendValue(dst, value []byte) []byte {

@@ -58,6 +58,22 @@ func (r *runs) next() uint32 {
 	return r.nextPacked()
 }
 
+// take gives at least one number and at most limit, which are valid until the next call.
+func (r *runs) take(limit int) []uint32 {
+	first := r.next()
+	if r.at < r.end {
+		numbers := r.numbers[r.at-1 : min(r.at-1+limit, r.end)]
+		r.at += len(numbers) - 1
+		return numbers
+	}
+	more := min(r.repeats, uint64(min(limit, len(r.numbers))-1))
+	r.repeats -= more
+	for i := range 1 + more {
+		r.numbers[i] = first
+	}
+	return r.numbers[:1+more]
+}
+
 func (r *runs) nextPacked() uint32 {
 	for r.at == r.end {
 		if r.groups > 0 {

@@ -102,7 +102,7 @@ func appendInfinity(dst []byte, negative bool) []byte {
 func appendText(dst, value []byte) []byte {
 	switch {
 	case event.IsPlain(value):
-		return append(append(append(dst, '"'), value...), '"')
+		return append(appendShort(append(dst, '"'), value), '"')
 	case utf8.Valid(value):
 		return event.AppendString(dst, value)
 	}

@@ -121,11 +121,11 @@ func (a *assembler) appendObject(dst []byte, n *node) []byte {
 	dst = append(dst, '{')
 	comma := 1 // the first key goes without
 	for _, member := range n.children {
-		dst, comma = append(dst, member.key[comma:]...), 0
+		dst, comma = appendShort(dst, member.key[comma:]), 0
 		// Most members are leaves whose text lies ready, and need no call.
 		if c := member.columns[0]; member.kind == leafKind && c.at < len(c.entries) {
 			if e := c.entries[c.at]; e.end > e.start && c.text[e.start] != faultMark && len(dst)+int(e.end-e.start) <= maxRowSize {
-				dst = append(dst, c.text[e.start:e.end]...)
+				dst = appendShort(dst, c.text[e.start:e.end])
 				c.at++
 				continue
 			}
@@ -133,6 +133,19 @@ func (a *assembler) appendObject(dst []byte, n *node) []byte {
 		dst = a.appendNode(dst, member)
 	}
 	return append(dst, '}')
+}
+
+// shortSize is what two moves of 16 bytes copy. The compiler makes a call of any larger one.
+const shortSize = 32
+
+// appendShort is append, but copies a fixed size where both have the capacity, which needs no call.
+func appendShort(dst, text []byte) []byte {
+	if len(text) > shortSize || cap(text) < shortSize || cap(dst)-len(dst) < shortSize {
+		return append(dst, text...)
+	}
+	to, from := (*[shortSize]byte)(dst[len(dst):cap(dst)]), (*[shortSize]byte)(text[:shortSize])
+	*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
+	return dst[:len(dst)+len(text)]
 }
 
 func (a *assembler) appendItems(dst []byte, n *node) []byte {

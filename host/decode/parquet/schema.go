@@ -119,7 +119,7 @@ func objectNode(f *field, member func(*field) *node) *node {
 			fail(brokenf("the name of field %q is not UTF-8", child.path()))
 		}
 		m := member(child)
-		m.key = append(event.AppendString([]byte{','}, []byte(child.Name)), ':')
+		m.key = append(event.AppendString(append(make([]byte, 0, 1+shortSize), ','), []byte(child.Name)), ':')
 		n.children = append(n.children, m)
 	}
 	return n

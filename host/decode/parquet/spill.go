@@ -88,7 +88,7 @@ func (s *spilledChunk) nextBatch(entries []entry) batch {
 	for s.in.remaining() > 0 && len(entries) < s.reader.batchSize && len(s.text) < textLimit {
 		levels := s.in.take(2)
 		e := entry{rep: levels[0], def: levels[1], start: uint32(len(s.text))}
-		s.text = append(s.text, s.in.take(s.in.length())...)
+		s.text = append(s.text, s.in.byteArray()...)
 		e.end = uint32(len(s.text))
 		entries = append(entries, e)
 	}

@@ -16,7 +16,7 @@ func newValues(encoding format.Encoding, t physicalType, in *window) values {
 	case encoding == format.Plain && t.kind == format.Boolean:
 		return plainBooleans(in)
 	case encoding == format.Plain && t.kind == format.ByteArray:
-		return func() []byte { return in.take(in.length()) }
+		return in.byteArray
 	case encoding == format.Plain:
 		return func() []byte { return in.take(t.size) }
 	case encoding == format.RLE && t.kind == format.Boolean:

@@ -94,6 +94,17 @@ func (w *window) rest() []byte { return w.take(int(w.remaining())) }
 // length reads the four bytes that precede a byte array or a section of levels.
 func (w *window) length() int { return int(binary.LittleEndian.Uint32(w.take(4))) }
 
+// byteArray takes a length and then as many bytes.
+func (w *window) byteArray() []byte {
+	if rest := w.data[w.at:]; len(rest) >= 4 {
+		if n := binary.LittleEndian.Uint32(rest); uint64(n) <= uint64(len(rest)-4) {
+			w.at += 4 + int(n)
+			return rest[4:][:n]
+		}
+	}
+	return w.take(w.length())
+}
+
 func (w *window) ReadByte() (byte, error) { return w.take(1)[0], nil }
 
 func (w *window) uvarint() uint64 {
