@@ -34,7 +34,7 @@ type app struct {
 	memory     option.Size
 	json       bool
 
-	stderr *terminal
+	stderr *logDestination
 	log    *slog.Logger
 	// started is false while an error can only be the command line's.
 	started bool
@@ -42,7 +42,7 @@ type app struct {
 }
 
 func newApp() *app {
-	stderr := &terminal{out: os.Stderr}
+	stderr := &logDestination{out: os.Stderr}
 	return &app{stderr: stderr, log: slog.New(plainHandler{out: stderr})}
 }
 

@@ -25,14 +25,14 @@ func (a *app) clusterCommand(use, short string, do func(ctx context.Context, c *
 	}
 }
 
-// namesJob tells a job's name from its file, which has an ending or a folder.
-func namesJob(argument string) bool { return job.ValidName(argument) }
+// isJobName tells a job's name from its file, which has an ending or a folder.
+func isJobName(argument string) bool { return job.ValidName(argument) }
 
 func (a *app) deployCommand() *cobra.Command {
 	var file jobFile
 	var stage bool
 	cmd := a.clusterCommand("deploy JOB.yaml|NAME", "Give a job to the workers, or make its staged revision live", func(ctx context.Context, c *control.Cluster, argument string) error {
-		if namesJob(argument) {
+		if isJobName(argument) {
 			if stage || len(file.set) > 0 {
 				return usagef("--stage and --set need a job's file, such as %s.yaml", argument)
 			}

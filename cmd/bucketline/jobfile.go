@@ -29,19 +29,27 @@ func (f *jobFile) declare(cmd *cobra.Command) {
 
 func (f *jobFile) source(path string) (job.Source, error) {
 	source := job.Source{Name: path, Set: map[string]string{}, Output: f.output}
-	for _, pair := range f.set {
-		name, value, ok := strings.Cut(pair, "=")
-		if !ok {
-			return source, usagef("--set takes name=value")
-		}
-		source.Set[name] = value
+	err := addPairs(source.Set, "--set", f.set)
+	if err != nil {
+		return source, err
 	}
-	var err error
 	if source.Text, err = os.ReadFile(path); err != nil {
 		return source, usagef("cannot read the job: %w", err)
 	}
 	source.Dir, err = filepath.Abs(filepath.Dir(path))
 	return source, err
+}
+
+// addPairs reads the values of a flag that takes name=value. Its error quotes none, since one may be a secret.
+func addPairs(to map[string]string, flag string, pairs []string) error {
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		if !ok {
+			return usagef("%s takes name=value", flag)
+		}
+		to[name] = value
+	}
+	return nil
 }
 
 // openJob checks a job and configures its plugins. It contacts no store.
@@ -110,7 +118,7 @@ func (a *app) schemaCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Printf("%s\n", schema)
+			_, err = os.Stdout.Write(schema)
 			return err
 		},
 	}

@@ -183,9 +183,8 @@ func (b *browser) open(ctx context.Context, url string) (source *plugin.Instance
 			return nil, "", err
 		}
 	}
-	for _, pair := range b.options {
-		key, value, _ := strings.Cut(pair, "=")
-		options[key] = value
+	if err := addPairs(options, "--option", b.options); err != nil {
+		return nil, "", err
 	}
 	text, err := json.Marshal(options)
 	if err != nil {

@@ -49,7 +49,7 @@ func (a *app) showProgress(j *job.Job, summary func() run.Summary) (hide func())
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 func progressText(s run.Summary) string {
-	return fmt.Sprintf("%s of %s, %s of %s", humanize.Bytes(uint64(min(s.BytesRead, s.BytesPlanned))), humanize.Bytes(uint64(s.BytesPlanned)),
+	return fmt.Sprintf("%s of %s, %s of %s", size(min(s.BytesRead, s.BytesPlanned)), size(s.BytesPlanned),
 		humanize.Comma(s.Objects.Listed-s.Objects.Pending), count(s.Objects.Listed, "object"))
 }
 

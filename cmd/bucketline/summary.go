@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -28,7 +29,7 @@ func summaryLines(s run.Summary) []string {
 		return nil
 	}
 	if s.Cause == run.BySchedule && s.Idle() {
-		return []string{fmt.Sprintf("%s%s: nothing new in %s", s.Job, span(s), count(s.Objects.Listed, "object"))}
+		return []string{fmt.Sprintf("%s%s: nothing new in %s", s.Job, span(s.From, s.To), count(s.Objects.Listed, "object"))}
 	}
 	o, e := s.Objects, s.Events
 	var skipped int64
@@ -44,7 +45,7 @@ func summaryLines(s run.Summary) []string {
 	if s.DryRun {
 		objects[0] = part(o.Pending, "to read")
 		return []string{
-			fmt.Sprintf("%s%s: would read %s in %s", s.Job, span(s), humanize.Bytes(uint64(s.BytesPlanned)), count(o.Pending, "object")),
+			fmt.Sprintf("%s%s: would read %s in %s", s.Job, span(s.From, s.To), size(s.BytesPlanned), count(o.Pending, "object")),
 			fmt.Sprintf("  objects  %s: %s", part(o.Listed, "listed"), strings.Join(objects, ", ")),
 		}
 	}
@@ -55,24 +56,24 @@ func summaryLines(s run.Summary) []string {
 	if e.Added > 0 {
 		in += " + " + part(e.Added, "added")
 	}
-	work := "read " + humanize.Bytes(uint64(s.BytesRead))
+	work := "read " + size(s.BytesRead)
 	if s.Outputs > 0 { // Only stores are given objects.
 		work += " and wrote " + count(s.Outputs, "object")
 	}
 	return []string{
-		fmt.Sprintf("%s%s: %s in %.2fs", s.Job, span(s), work, s.Seconds),
+		fmt.Sprintf("%s%s: %s in %.2fs", s.Job, span(s.From, s.To), work, s.Seconds),
 		fmt.Sprintf("  objects  %s: %s", part(o.Listed, "listed"), strings.Join(objects, ", ")),
 		fmt.Sprintf("  events   %s: %s, %s, %s", in, part(e.Written, "written"), part(e.Dropped, "dropped"), part(e.Rejected, "rejected")),
 	}
 }
 
-// span is the run's range of time, ready to follow the job's name.
-func span(s run.Summary) (text string) {
-	if !s.From.IsZero() {
-		text += " from " + moment(s.From)
+// span words a range of time, ready to be appended.
+func span(from, to time.Time) (text string) {
+	if !from.IsZero() {
+		text += " from " + moment(from)
 	}
-	if !s.To.IsZero() {
-		text += " to " + moment(s.To)
+	if !to.IsZero() {
+		text += " to " + moment(to)
 	}
 	return text
 }

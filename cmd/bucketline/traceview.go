@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -79,13 +78,7 @@ func (v *traceView) line(s style, format string, args ...any) {
 }
 
 func (v *traceView) listing(l *trace.Listing) {
-	head := l.Source + ": " + count(l.Listed, "object") + " listed"
-	if !l.From.IsZero() {
-		head += " from " + l.From.UTC().Format(time.RFC3339)
-	}
-	if !l.To.IsZero() {
-		head += " to " + l.To.UTC().Format(time.RFC3339)
-	}
+	head := l.Source + ": " + count(l.Listed, "object") + " listed" + span(l.From, l.To)
 	if !l.Complete {
 		head += " before the listing was stopped"
 	}
@@ -95,7 +88,7 @@ func (v *traceView) listing(l *trace.Listing) {
 		if group.Reason != "" {
 			s, fate = faint, "skipped, "+string(group.Reason)
 		}
-		v.line(s, "  %s %s (%s)", humanize.Comma(group.Count), fate, humanize.Bytes(uint64(group.Bytes)))
+		v.line(s, "  %s %s (%s)", humanize.Comma(group.Count), fate, size(group.Bytes))
 		for _, key := range group.Keys {
 			v.line(s, "      %s", key)
 		}
@@ -110,7 +103,7 @@ func (v *traceView) listing(l *trace.Listing) {
 
 func (v *traceView) object(o *trace.Object) {
 	v.line(plain, "")
-	v.line(bold, "%s (%s)", o.URL, strings.Join(slices.Concat([]string{humanize.Bytes(uint64(o.Size))}, o.Decoding), " > "))
+	v.line(bold, "%s (%s)", o.URL, strings.Join(slices.Concat([]string{size(o.Size)}, o.Decoding), " > "))
 	if o.Skipped != "" {
 		v.line(yellow, "  a run would skip it (%s); it is traced because no object is chosen", o.Skipped)
 	}
@@ -208,7 +201,7 @@ func destinationText(d trace.Destination) string {
 
 func (v *traceView) summary(s *trace.Summary) {
 	v.line(plain, "")
-	v.line(bold, "%s: read %s in %s (%s); %s", s.Job, count(s.Steps[0].In, "event"), count(s.Objects, "object"), humanize.Bytes(uint64(s.BytesRead)), endings[s.Ended])
+	v.line(bold, "%s: read %s in %s (%s); %s", s.Job, count(s.Steps[0].In, "event"), count(s.Objects, "object"), size(s.BytesRead), endings[s.Ended])
 	if s.Steps[0].In > 0 {
 		v.tallies(s.Steps)
 	}

@@ -92,7 +92,6 @@ func (a *app) wasmTestCommand() *cobra.Command {
 }
 
 func (a *app) printAudition(r audition.Report) (err error) {
-	bytes := func(n int64) string { return humanize.Bytes(uint64(n)) }
 	if a.json {
 		err = printJSON(a.stderr, r)
 	} else {
@@ -100,7 +99,7 @@ func (a *app) printAudition(r audition.Report) (err error) {
 			a.log.Info(fmt.Sprintf("%s in: %s added, %s dropped, %s rejected, %s written", count(e.In, "event"),
 				humanize.Comma(e.Added), humanize.Comma(e.Dropped), humanize.Comma(e.Rejected), humanize.Comma(e.Written)))
 		}
-		a.log.Info(fmt.Sprintf("%s in, %s out, in %.3f s: %s/s on one core", bytes(r.BytesIn), bytes(r.BytesOut), r.Seconds, bytes(int64(float64(r.BytesIn)/r.Seconds))))
+		a.log.Info(fmt.Sprintf("%s in, %s out, in %.3f s: %s/s on one core", size(r.BytesIn), size(r.BytesOut), r.Seconds, size(int64(float64(r.BytesIn)/r.Seconds))))
 		a.log.Info(fmt.Sprintf("%s of memory; loaded in %.2f s", humanize.IBytes(uint64(r.Memory)), r.LoadSeconds))
 	}
 	if r.Events != nil && r.Events.Rejected > 0 {
