@@ -14,7 +14,7 @@ type builder struct {
 	copied  int
 }
 
-func (b *builder) build(from ast.Node, depth int) (*node, *syntaxError) {
+func (b *builder) build(from ast.Node, depth int) (*node, *syntaxFault) {
 	if from == nil {
 		return &node{position: fileStart}, nil
 	}
@@ -58,7 +58,7 @@ func (b *builder) build(from ast.Node, depth int) (*node, *syntaxError) {
 	return buildScalar(t)
 }
 
-func buildScalar(t *token.Token) (*node, *syntaxError) {
+func buildScalar(t *token.Token) (*node, *syntaxFault) {
 	n := &node{position: positionOf(t), kind: kindText, text: unmask.Replace(t.Value)}
 	if t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType {
 		return n, nil
@@ -86,7 +86,7 @@ func plainKind(text string) kind {
 	return kindText
 }
 
-func (b *builder) buildAlias(from *ast.AliasNode, depth int) (*node, *syntaxError) {
+func (b *builder) buildAlias(from *ast.AliasNode, depth int) (*node, *syntaxFault) {
 	t := from.GetToken()
 	anchor := b.anchors[from.Value.GetToken().Value]
 	if anchor == nil {
@@ -103,7 +103,7 @@ func (b *builder) buildAlias(from *ast.AliasNode, depth int) (*node, *syntaxErro
 	return n, nil
 }
 
-func (b *builder) buildMap(from *ast.MappingNode, depth int) (*node, *syntaxError) {
+func (b *builder) buildMap(from *ast.MappingNode, depth int) (*node, *syntaxFault) {
 	n := &node{position: positionOf(from.GetToken()), kind: kindMap}
 	if !from.IsFlowStyle && len(from.Values) > 0 {
 		n.position = positionOf(from.Values[0].Key.GetToken())
@@ -138,7 +138,7 @@ func (b *builder) buildMap(from *ast.MappingNode, depth int) (*node, *syntaxErro
 	// The map's own keys win over merged ones, and earlier merges over later.
 	for _, source := range merged {
 		if source.kind != kindMap {
-			return nil, &syntaxError{source.position, `"<<" takes a map or a list of maps`}
+			return nil, &syntaxFault{source.position, `"<<" takes a map or a list of maps`}
 		}
 		for _, member := range source.children {
 			if _, taken := lines[member.key]; !taken {

@@ -58,11 +58,11 @@ func fillContext(r *report, root *node, set map[string]string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(set)) {
 		if !utf8.ValidString(set[name]) {
-			r.add(r.problem(root.position, nil, fmt.Sprintf("--set %s: the value is not UTF-8", name)))
+			r.failAt(root.position, fmt.Sprintf("--set %s: the value is not UTF-8", name))
 		}
 		if !s.used[name] {
 			hint := option.Suggest(name, slices.Sorted(maps.Keys(s.used)))
-			r.add(r.problem(root.position, nil, withHint(fmt.Sprintf("--set %s: the job has no {{%[1]s}}", name), hint)))
+			r.failAt(root.position, withHint(fmt.Sprintf("--set %s: the job has no {{%[1]s}}", name), hint))
 		}
 	}
 }

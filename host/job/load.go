@@ -91,10 +91,10 @@ func Load(ctx context.Context, source Source, plugins Plugins, secrets Secrets) 
 	l := &loader{report: report{file: source.Name}, source: source, plugins: plugins, secrets: secrets}
 	root, fault := parse(source.Text)
 	if fault == nil && root.kind != kindMap {
-		fault = &syntaxError{root.position, "a job is a map with a name, an input and an output"}
+		fault = &syntaxFault{root.position, "a job is a map with a name, an input and an output"}
 	}
 	if fault != nil {
-		l.add(l.problem(fault.position, nil, fault.message))
+		l.failAt(fault.position, fault.message)
 		return nil, l.err()
 	}
 	if source.Output != nil && !l.replaceOutput(root) {

@@ -40,16 +40,14 @@ var (
 	placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^{}\n"']*\}`) })
 )
 
-// A syntaxError ends the reading of a job.
-type syntaxError struct {
+// A syntaxFault ends the reading of a job.
+type syntaxFault struct {
 	position
 	message string
 }
 
-func (e *syntaxError) Error() string { return e.message }
-
-func errorAt(t *token.Token, format string, args ...any) *syntaxError {
-	return &syntaxError{positionOf(t), unmask.Replace(fmt.Sprintf(format, args...))}
+func errorAt(t *token.Token, format string, args ...any) *syntaxFault {
+	return &syntaxFault{positionOf(t), unmask.Replace(fmt.Sprintf(format, args...))}
 }
 
 var fileStart = position{line: 1, column: 1}
@@ -62,7 +60,7 @@ func positionOf(t *token.Token) position {
 }
 
 // parse reads YAML, of which JSON is a part.
-func parse(saved []byte) (*node, *syntaxError) {
+func parse(saved []byte) (*node, *syntaxFault) {
 	text, fault := plainText(saved)
 	if fault != nil {
 		return nil, fault
@@ -88,16 +86,16 @@ func parse(saved []byte) (*node, *syntaxError) {
 		body = doc.Body
 	}
 	if body == nil {
-		return nil, &syntaxError{fileStart, "the job is empty; it needs a name, an input and an output"}
+		return nil, &syntaxFault{fileStart, "the job is empty; it needs a name, an input and an output"}
 	}
 	b := builder{anchors: map[string]*node{}}
 	return b.build(body, 0)
 }
 
 // plainText undoes what editors do to a file: byte-order marks, UTF-16 and CRLF.
-func plainText(saved []byte) (string, *syntaxError) {
+func plainText(saved []byte) (string, *syntaxFault) {
 	if len(saved) > MaxSize {
-		return "", &syntaxError{fileStart, fmt.Sprintf("a job can be at most %d KiB", MaxSize>>10)}
+		return "", &syntaxFault{fileStart, fmt.Sprintf("a job can be at most %d KiB", MaxSize>>10)}
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(withoutBOM(saved)))
 	at := fileStart
@@ -106,9 +104,9 @@ func plainText(saved []byte) (string, *syntaxError) {
 		case r == '\n':
 			at = position{line: at.line + 1, column: 0}
 		case r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)):
-			return "", &syntaxError{at, "this is not UTF-8; save the job as UTF-8"}
+			return "", &syntaxFault{at, "this is not UTF-8; save the job as UTF-8"}
 		case r != '\t' && unicode.IsControl(r), strings.ContainsRune(openMask+closeMask, r):
-			return "", &syntaxError{at, fmt.Sprintf("a job cannot hold the character %U; it must be YAML or JSON text", r)}
+			return "", &syntaxFault{at, fmt.Sprintf("a job cannot hold the character %U; it must be YAML or JSON text", r)}
 		}
 		at.column++
 	}
@@ -121,7 +119,7 @@ func withoutBOM(saved []byte) []byte {
 	return text
 }
 
-func checkTokens(tokens token.Tokens) *syntaxError {
+func checkTokens(tokens token.Tokens) *syntaxFault {
 	if len(tokens) > maxTokens {
 		return errorAt(tokens[maxTokens], "a job can have at most %d keys, values and punctuation marks; put long tables in a lookup file", maxTokens)
 	}
@@ -145,15 +143,15 @@ func checkTokens(tokens token.Tokens) *syntaxError {
 	return nil
 }
 
-func tooDeep(t *token.Token) *syntaxError {
+func tooDeep(t *token.Token) *syntaxFault {
 	return errorAt(t, "a job can be nested at most %d deep", maxDepth)
 }
 
 // explainSyntax puts the parser's commonest complaints in terms of their usual cause.
-func explainSyntax(err error) *syntaxError {
+func explainSyntax(err error) *syntaxFault {
 	var fault yaml.Error
 	if !errors.As(err, &fault) {
-		return &syntaxError{fileStart, "this is not YAML or JSON"}
+		return &syntaxFault{fileStart, "this is not YAML or JSON"}
 	}
 	message := fault.GetMessage()
 	switch {

@@ -79,6 +79,8 @@ func (r *report) fail(n *node, err error) {
 	n.excused = true
 }
 
+func (r *report) failAt(at position, message string) { r.add(r.problem(at, nil, message)) }
+
 func (r *report) failf(n *node, format string, args ...any) { r.fail(n, fmt.Errorf(format, args...)) }
 
 // locate reports each fault in err, whose paths start at base.

@@ -6,7 +6,7 @@ func (l *loader) replaceOutput(root *node) (ok bool) {
 	output, fault := parse(l.source.Output.Text)
 	if fault != nil {
 		fault.file = l.source.Output.Name
-		l.add(l.problem(fault.position, nil, fault.message))
+		l.failAt(fault.position, fault.message)
 		return false
 	}
 	if inner := output.child(outputKey); inner != nil {

@@ -1,16 +1,13 @@
 package job
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -78,8 +75,7 @@ func (s Secrets) Fill(options []byte) (filled []byte, redact func(string) string
 			return reference
 		}
 		hidden.add(value)
-		quoted := appendQuoted(nil, value)
-		return quoted[1 : len(quoted)-1]
+		return escapeForJSON(value)
 	})
 	return filled, hidden.redact, err
 }
@@ -109,33 +105,6 @@ func (s Secrets) Names() ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// A redactor holds the texts to hide, longest first, since one may contain another.
-type redactor []string
-
-// add hides a secret, also in the ways that messages and URLs escape it.
-func (r *redactor) add(secret string) {
-	quoted, inJSON := strconv.Quote(secret), appendQuoted(nil, secret)
-	for _, form := range []string{secret, quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]), url.QueryEscape(secret), url.PathEscape(secret)} {
-		if !slices.Contains(*r, form) {
-			*r = append(*r, form)
-		}
-	}
-	slices.SortStableFunc(*r, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-}
-
-func (r redactor) redact(text string) string {
-	var pairs []string
-	for _, secret := range r {
-		if strings.Contains(text, secret) {
-			pairs = append(pairs, secret, "[secret]")
-		}
-	}
-	if pairs == nil {
-		return text
-	}
-	return strings.NewReplacer(pairs...).Replace(text)
-}
-
 // Values gives the values of this machine's secrets, for keeping them out of what is shown.
 func (s Secrets) Values() (values []string, err error) {
 	names, err := s.Names()
@@ -145,11 +114,4 @@ func (s Secrets) Values() (values []string, err error) {
 		}
 	}
 	return values, err
-}
-
-// Spellings gives a secret as it is, and in the ways that messages and URLs escape it.
-func Spellings(secret string) []string {
-	var forms redactor
-	forms.add(secret)
-	return forms
 }

@@ -17,7 +17,7 @@ func LoadStore(ctx context.Context, source Source, plugins Plugins, secrets Secr
 	l := &loader{report: report{file: source.Name}, source: source, plugins: plugins, secrets: secrets, job: &Job{}}
 	root, fault := parse(source.Text)
 	if fault != nil {
-		l.add(l.problem(fault.position, nil, fault.message))
+		l.failAt(fault.position, fault.message)
 		return plugin.Config{}, l.err()
 	}
 	fillContext(&l.report, root, source.Set)

@@ -47,7 +47,7 @@ func (t *tracer) scope() (plan.Scope, error) {
 // list emits the listing, and gives the objects to read. When the ledger has them
 // all, it gives those, so that a job that has run can still be traced.
 func (t *tracer) list(ctx context.Context, scope plan.Scope) ([]candidate, error) {
-	var known plan.Known = strangers{}
+	var known plan.Known = blankLedger{}
 	if t.Ledgers != nil {
 		index, err := t.Ledgers.For(t.job.Name).Index(ctx, t.job.Planner.Fingerprints())
 		if err != nil {
@@ -81,10 +81,10 @@ func (t *tracer) list(ctx context.Context, scope plan.Scope) ([]candidate, error
 	return l.chosen, nil
 }
 
-// strangers is the ledger of a job that has never run. It implements [plan.Known].
-type strangers map[ledger.Fingerprint]bool
+// blankLedger is the ledger of a job that has never run. It implements [plan.Known].
+type blankLedger map[ledger.Fingerprint]bool
 
-func (s strangers) Meet(f ledger.Fingerprint) ledger.Standing {
+func (s blankLedger) Meet(f ledger.Fingerprint) ledger.Standing {
 	if s[f] {
 		return ledger.Met
 	}
@@ -92,7 +92,7 @@ func (s strangers) Meet(f ledger.Fingerprint) ledger.Standing {
 	return ledger.New
 }
 
-func (strangers) Failures() []ledger.Failure { return nil }
+func (blankLedger) Failures() []ledger.Failure { return nil }
 
 // A lister takes the planner's findings. It implements [plan.Receiver].
 type lister struct {

@@ -111,8 +111,9 @@ func (t *tracer) destinations(routes []worker.Route) []Destination {
 	destinations := make([]Destination, len(routes))
 	for i, route := range routes {
 		d := Destination{Output: route.Output.Record.Name, URL: t.job.Redact(route.Output.Record.URL + route.Key), Deletes: route.Output.Layout.Deletes()}
-		for placeholder, value := range route.Values {
-			route.Values[placeholder], d.Values = t.brief([]byte(value)), route.Values
+		d.Values = route.Values
+		for placeholder, value := range d.Values {
+			d.Values[placeholder] = t.brief([]byte(value))
 		}
 		destinations[i] = d
 		t.summary.countFor(d)

@@ -5,19 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 	wasi "github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
-	"github.com/zeebo/xxh3"
 
 	"github.com/bucketline/bucketline/sdk/option"
 )
@@ -28,18 +23,6 @@ const (
 	exportInitialize = "_initialize"
 	exportStart      = "_start"
 )
-
-// cacheAge is how long compiled code is kept after its last use.
-const cacheAge = 30 * 24 * time.Hour
-
-// cacheFolder is empty for a user who has none.
-func cacheFolder() string {
-	dir, err := os.UserCacheDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(dir, "bucketline", "wasm")
-}
 
 // compile makes machine code of the module, and checks what it imports and exports.
 func (g *guest) compile(ctx context.Context, code []byte) error {
@@ -64,33 +47,6 @@ func (g *guest) compile(ctx context.Context, code []byte) error {
 		return err
 	}
 	return g.checkExports(code)
-}
-
-// throughCache reports whether compile worked with the code's own folder in the cache.
-func throughCache(root string, code []byte, compile func(wazero.CompilationCache) error) bool {
-	if root == "" {
-		return false
-	}
-	// The name only groups files. wazero's key within the folder is a SHA-256.
-	dir, now := filepath.Join(root, strconv.FormatUint(xxh3.Hash(code), 16)), time.Now()
-	if os.Chtimes(dir, now, now) != nil {
-		prune(root)
-	}
-	cache, err := wazero.NewCompilationCacheWithDir(dir)
-	if err != nil || compile(cache) != nil {
-		_ = os.RemoveAll(dir)
-		return false
-	}
-	return true
-}
-
-func prune(root string) {
-	entries, _ := os.ReadDir(root) // There may be none yet.
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > cacheAge {
-			_ = os.RemoveAll(filepath.Join(root, entry.Name()))
-		}
-	}
 }
 
 func (g *guest) checkImports() error {
@@ -128,8 +84,8 @@ func (g *guest) checkExports(code []byte) error {
 	return nil
 }
 
-// link tries the imports that checkImports cannot see: types, globals and tables.
-func (g *guest) link(ctx context.Context) error {
+// checkLinking tries the imports that checkImports cannot see: types, globals and tables.
+func (g *guest) checkLinking(ctx context.Context) error {
 	runtime.GOMAXPROCS(2) // The module holds one, and the lifeline needs the other.
 	confine(uint64(g.Memory))
 	if err := g.instantiate(ctx, wazero.NewModuleConfig()); err != nil {

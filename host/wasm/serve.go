@@ -50,7 +50,7 @@ func serve(ctx context.Context, host link) error {
 	g := &guest{setup: s, stdio: stdio{host: host}}
 	for _, step := range []func() error{
 		func() error { return g.compile(ctx, code) },
-		func() error { return g.link(ctx) },
+		func() error { return g.checkLinking(ctx) },
 	} {
 		if refusal := step(); refusal != nil {
 			return sendJSON(host, frameVerdict, verdict{Fault: refusal.Error()})

@@ -1,7 +1,6 @@
 package testbed
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -44,12 +43,8 @@ func build(name, pkg string, race bool) (string, error) {
 	if race {
 		bin = filepath.Join(bin, "race")
 	}
-	if err := os.MkdirAll(bin, 0o755); err != nil {
-		return "", err
-	}
-	// The tests of several packages run at once, and each asks for the binary.
-	lock := flock.New(filepath.Join(bin, ".lock"))
-	if err := lock.Lock(); err != nil {
+	lock, err := lockIn(bin, ".lock")
+	if err != nil {
 		return "", err
 	}
 	defer lock.Close()
@@ -57,6 +52,15 @@ func build(name, pkg string, race bool) (string, error) {
 		return "", err
 	}
 	return exec.LookPath(filepath.Join(bin, name))
+}
+
+// lockIn makes a folder and takes a lock in it, since the tests of several packages build the same things at once.
+func lockIn(dir, name string) (*flock.Flock, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(dir, name))
+	return lock, lock.Lock()
 }
 
 var versityBinary = sync.OnceValues(func() (string, error) {
@@ -80,40 +84,4 @@ func runGo(dir string, args ...string) (string, error) {
 		return "", fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, &stderr)
 	}
 	return strings.TrimSpace(string(out)), nil
-}
-
-// Command prepares a program to run under [Environment]. On Linux it dies with
-// this process, however that ends.
-func Command(ctx context.Context, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = Environment()
-	cmd.SysProcAttr = dieWithParent()
-	return cmd
-}
-
-// Environment is this process's environment with [Variables] in place of the
-// user's settings for AWS, Bucketline, the servers and proxies.
-func Environment() []string {
-	kept := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(strings.ToUpper(variable), "=")
-		family, _, _ := strings.Cut(name, "_")
-		return slices.Contains([]string{"AWS", "BUCKETLINE", "MINIO", "VGW", "ROOT", "S3"}, family) ||
-			strings.HasSuffix(name, "_PROXY")
-	})
-	return append(kept, Variables()...)
-}
-
-// Variables give a program the test credentials and keep it from looking for
-// others. Jobs can also name them as ${secret|s3-access} and ${secret|s3-secret}.
-func Variables() []string {
-	return []string{
-		"AWS_EC2_METADATA_DISABLED=true",
-		"AWS_CONFIG_FILE=" + os.DevNull,
-		"AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
-		"AWS_REGION=" + Region,
-		"AWS_ACCESS_KEY_ID=" + AccessKey,
-		"AWS_SECRET_ACCESS_KEY=" + SecretKey,
-		"BUCKETLINE_SECRET_S3_ACCESS=" + AccessKey,
-		"BUCKETLINE_SECRET_S3_SECRET=" + SecretKey,
-	}
 }

@@ -7,13 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -93,8 +90,7 @@ func StartMinIO(ctx context.Context, program string) (*Server, error) {
 func startSeaweedFS(ctx context.Context, program string) (*Server, error) {
 	return start(ctx, func(address, dir string) (*exec.Cmd, error) {
 		ports := []string{"s3.port", "s3.port.grpc", "master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc"}
-		others, err := FreeAddresses(len(ports))
-		others = slices.DeleteFunc(others, func(other string) bool { return other == address })
+		others, err := FreeAddresses(len(ports) - 1)
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +99,7 @@ func startSeaweedFS(ctx context.Context, program string) (*Server, error) {
 			"-s3.port.iceberg=0", "-volume.max=1000", "-master.volumeSizeLimitMB=64",
 			"-s3.localSocket=" + filepath.Join(dir, "s3.sock"), "-filer.localSocket=" + filepath.Join(dir, "filer.sock"),
 		}
-		for i, address := range append([]string{address}, others[:len(ports)-1]...) {
+		for i, address := range append([]string{address}, others...) {
 			_, port, _ := net.SplitHostPort(address)
 			args = append(args, "-"+ports[i]+"="+port)
 		}
@@ -165,24 +161,4 @@ func (s *Server) Stop() {
 	_ = s.process.Process.Kill() // fails only if it has already ended
 	<-s.exited
 	_ = os.RemoveAll(s.dir)
-}
-
-// The ports lie below those that the system hands out, and a process uses each once. So a
-// server that is killed finds its port free again, and its peers reach no stranger meanwhile.
-const firstPort, ports = 12_000, 20_000
-
-var portOffset, portsTried = rand.Int64N(ports), atomic.Int64{}
-
-// FreeAddresses finds loopback addresses that nothing listens on.
-func FreeAddresses(count int) (addresses []string, err error) {
-	for tries := 0; len(addresses) < count; tries++ {
-		address := fmt.Sprint("127.0.0.1:", firstPort+(portOffset+portsTried.Add(1))%ports)
-		if listener, err := net.Listen("tcp", address); err == nil {
-			listener.Close()
-			addresses = append(addresses, address)
-		} else if tries > ports {
-			return nil, err
-		}
-	}
-	return addresses, nil
 }

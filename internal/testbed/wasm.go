@@ -5,8 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-
-	"github.com/gofrs/flock"
 )
 
 // WASMTools names the variable with the folder of cargo and zig, as tools/wasm-toolchains prints it.
@@ -27,11 +25,8 @@ func Example(name, tools string) (string, error) {
 		return "", err
 	}
 	out := filepath.Join(top, "bin", "wasm")
-	if err := os.MkdirAll(out, 0o755); err != nil {
-		return "", err
-	}
-	lock := flock.New(filepath.Join(out, "."+name+".lock"))
-	if err := lock.Lock(); err != nil {
+	lock, err := lockIn(out, "."+name+".lock")
+	if err != nil {
 		return "", err
 	}
 	defer lock.Close()

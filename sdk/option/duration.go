@@ -3,14 +3,10 @@ package option
 import (
 	"errors"
 	"fmt"
-	"math"
 	"math/big"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
-
-	"github.com/dustin/go-humanize"
 )
 
 // A Duration is written 500ms, 15m, 6h30m, 1d, "1 hour" or "30 days"; a bare
@@ -125,77 +121,3 @@ func (d *Duration) UnmarshalJSON(text []byte) error {
 func (Duration) JSONSchema() string {
 	return `{"type":["string","number","object"],"format":"` + FormatDuration + `"}`
 }
-
-// A Size is a number of bytes, written 4096, 256MB (powers of 1000) or "16 MiB"
-// (powers of 1024).
-type Size int64
-
-func (s Size) String() string {
-	for _, text := range []string{humanize.IBytes(uint64(s)), humanize.Bytes(uint64(s))} {
-		if exact, err := humanize.ParseBytes(text); err == nil && exact == uint64(s) {
-			return strings.Replace(text, ".0 ", " ", 1)
-		}
-	}
-	return strconv.FormatInt(int64(s), 10) + " B"
-}
-
-// UnmarshalText reads a size.
-func (s *Size) UnmarshalText(text []byte) error {
-	n, err := humanize.ParseBytes(strings.TrimSpace(string(text)))
-	// The library drops commas, which would make 15 MB of "1,5 MB".
-	if err != nil || n > math.MaxInt64 || strings.Contains(string(text), ",") {
-		return errors.New(`expected a size such as 4096, 256MB or "16 MiB"`)
-	}
-	*s = Size(n)
-	return nil
-}
-
-// JSONSchema describes a size.
-func (Size) JSONSchema() string {
-	return `{"type":["string","integer"],"format":"` + FormatSize + `"}`
-}
-
-// A Time is written in RFC 3339, as a date, or as "2019-07-10 18:45:00.000 +0200".
-// It is in UTC unless it gives an offset.
-type Time struct{ time.Time }
-
-// ParseTime reads the spellings of a [Time], in zone unless text gives an offset.
-func ParseTime(text string, zone *time.Location) (time.Time, error) {
-	text = strings.ToUpper(strings.TrimSpace(text))
-	if local, ok := strings.CutSuffix(text, " UTC"); ok {
-		text, zone = local, time.UTC
-	}
-	text = strings.ReplaceAll(strings.Replace(text, " ", "T", 1), " ", "")
-	for _, clock := range []string{"T15:04:05", "T15:04", ""} {
-		for _, offset := range []string{"Z07:00", "Z0700", "Z07", ""} {
-			if clock == "" && offset != "" {
-				continue
-			}
-			if t, err := time.ParseInLocation(time.DateOnly+clock+offset, text, zone); err == nil {
-				return t, nil
-			}
-		}
-	}
-	return time.Time{}, errors.New(`expected a time such as 2026-12-01, 2026-12-01T18:45:00Z or "2026-12-01 18:45:00 +0200"`)
-}
-
-// UnmarshalText reads a time.
-func (t *Time) UnmarshalText(text []byte) (err error) {
-	t.Time, err = ParseTime(string(text), time.UTC)
-	return err
-}
-
-// UnmarshalJSON reads a time from a JSON string.
-func (t *Time) UnmarshalJSON(text []byte) error {
-	v, err := parseValue(text)
-	if err != nil {
-		return err
-	}
-	return t.UnmarshalText([]byte(v.text))
-}
-
-// JSONSchema describes a time.
-func (Time) JSONSchema() string { return `{"type":"string","format":"` + FormatTime + `"}` }
-
-// MarshalText gives the size as [Size.String] does.
-func (s Size) MarshalText() ([]byte, error) { return []byte(s.String()), nil }

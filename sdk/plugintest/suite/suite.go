@@ -6,7 +6,6 @@ package suite
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -56,11 +55,11 @@ type Check struct {
 
 // abilities are what the plugin under test says that it does.
 type abilities struct {
-	anything, reads, writes, stores, stages, deletes, streams, serves bool
+	reads, writes, stores, stages, deletes, streams, serves bool
 }
 
 func (s Suite) abilitiesOf(d sdk.Description) abilities {
-	can := abilities{anything: true, reads: d.Source != nil}
+	can := abilities{reads: d.Source != nil}
 	if d.Sink != nil && !s.ReadOnly {
 		can.stages, can.streams = d.Sink.Kind == sdk.KindStaged, d.Sink.Kind == sdk.KindStream
 		can.stores = can.stages || d.Sink.Kind == sdk.KindObjects
@@ -93,8 +92,8 @@ func (s Suite) Checks(ctx context.Context) ([]Check, error) {
 		applies bool
 		run     func(*trial) error
 	}{
-		{"location", can.anything, checkLocation},
-		{"bad configuration", can.anything, checkBadConfiguration},
+		{"location", true, checkLocation},
+		{"bad configuration", true, checkBadConfiguration},
 		{"listing", can.reads, checkListing},
 		{"folders", can.reads, checkFolders},
 		{"paging", can.reads, checkPaging},
@@ -149,35 +148,3 @@ func (s Suite) try(ctx context.Context, cast cast, check func(*trial) error) err
 }
 
 func newID() string { return strings.ToLower(rand.Text()) }
-
-// wantClass says what is wrong unless err is of the class.
-func wantClass(err error, class sdk.Class, call string) error {
-	switch got, classed := errors.AsType[sdk.Class](err); {
-	case classed && errors.Is(got, class):
-		return nil
-	case err == nil:
-		return fmt.Errorf("%s succeeded; it must fail with %s", call, classNames[class])
-	case !classed:
-		return fmt.Errorf("%s failed with a passing fault (%w); it must fail with %s", call, err, classNames[class])
-	default:
-		return fmt.Errorf("%s failed with %s (%w); it must fail with %s", call, classNames[got], err, classNames[class])
-	}
-}
-
-var classNames = map[sdk.Class]string{
-	sdk.ErrConfig:      "ErrConfig (INVALID_ARGUMENT)",
-	sdk.ErrCredentials: "ErrCredentials (UNAUTHENTICATED)",
-	sdk.ErrData:        "ErrData (DATA_LOSS)",
-	sdk.ErrGone:        "ErrGone (NOT_FOUND)",
-	sdk.ErrDenied:      "ErrDenied (PERMISSION_DENIED)",
-	sdk.ErrExists:      "ErrExists (ALREADY_EXISTS)",
-	sdk.ErrUnsupported: "ErrUnsupported (UNIMPLEMENTED)",
-}
-
-// during names the call in which err came, if it is an error.
-func during(call string, err error) error {
-	if _, skipped := errors.AsType[Skip](err); err == nil || skipped {
-		return err
-	}
-	return fmt.Errorf("%s: %w", call, err)
-}
