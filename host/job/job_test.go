@@ -264,6 +264,21 @@ func TestLiteralSecret(t *testing.T) {
 	equal(t, j.Redact("long-password"), "[secret]")
 }
 
+func TestCredentialInAURL(t *testing.T) {
+	for url, stored := range map[string]string{
+		"sftp://ann:long-password@host/": "sftp://ann:@host/",
+		"nats://long-password@host":      "nats://@host",
+		"sftp://ann@host/":               "sftp://ann@host/",
+	} {
+		j := mustLoad(t, "name: a\ninput: {s3: {bucket-name: b}}\noutput: {s3: {bucket-name: '"+url+"'}}")
+		equal(t, string(j.Outputs[0].PluginOptions), `{"bucket-name":"`+url+`"}`)
+		equal(t, string(j.Outputs[0].StorableOptions), `{"bucket-name":"`+stored+`"}`)
+		if refused := len(j.LiteralSecrets) > 0; refused != (url != stored) {
+			t.Errorf("%s gives the literal secrets %v", url, j.LiteralSecrets)
+		}
+	}
+}
+
 func TestFilesAndPaths(t *testing.T) {
 	source := job.Source{Text: []byte(withInput("bucket-name: b", "ca-file: tls/ca.pem", "path: ../logs")), Dir: "/srv/jobs"}
 	source.File = func(path string) (string, error) { return "/cache/" + path, nil }

@@ -31,6 +31,8 @@ func (n *node) digest() string {
 
 func (n *node) appendJSON(dst []byte, f form) []byte {
 	switch {
+	case n.withoutCredential != nil && f == withoutSecrets:
+		return appendQuoted(dst, *n.withoutCredential)
 	case n.filled != nil && (f == asUsed || f == withoutSecrets && n.text != "" && !n.holdsSecret()):
 		return appendQuoted(dst, *n.filled)
 	case n.kind == kindNull:

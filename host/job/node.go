@@ -41,6 +41,8 @@ type node struct {
 	pieces []piece
 	// filled, when set, is text as this machine uses it: secrets and files resolved.
 	filled *string
+	// withoutCredential, when set, is text less a credential that is written out in it.
+	withoutCredential *string
 	// excused is set once no further problem with the node is worth reporting.
 	excused bool
 }

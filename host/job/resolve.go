@@ -44,9 +44,7 @@ func (l *loader) resolver(base *node, ofPlugin bool) option.Rewrite {
 		case format == option.FormatSecret && !n.holdsSecret() && n.text != "":
 			l.keepLiteralSecret(n)
 		case format == option.FormatSecret, ofPlugin:
-			if credential := credentialIn(n); credential != "" {
-				l.noteLiteralSecret(n, credential)
-			}
+			l.noteCredential(n)
 			l.fillSecrets(n, format)
 		}
 		if n.filled != nil {
@@ -104,21 +102,23 @@ func (l *loader) keepLiteralSecret(n *node) {
 }
 
 var (
-	passwordInURL    = regexp.MustCompile(`\w://[^/:@\s]*:([^/@\s]+)@`)
+	// A NATS URL has its token where others have a user's name.
+	credentialInURL  = regexp.MustCompile(`(\w://[^/:@\s]*:)([^/@\s]+)@|(\b(?:nats|tls)://)([^/:@\s]+)@`)
 	credentialHeader = regexp.MustCompile(`(?i)(authorization|api-?key|token)$`)
 )
 
-// credentialIn finds what is plainly a credential in an option that need not hold one: a URL's password, or a header's value.
-func credentialIn(n *node) (credential string) {
-	if match := passwordInURL.FindStringSubmatch(n.text); match != nil {
-		credential = match[1]
+// noteCredential finds what is plainly a credential in an option that need not hold one: a URL's password, or a header's value.
+func (l *loader) noteCredential(n *node) {
+	var credential, rest string
+	if match := credentialInURL.FindStringSubmatch(n.text); match != nil {
+		credential, rest = match[2]+match[4], credentialInURL.ReplaceAllString(n.text, "$1$3@")
 	} else if n.parent.key == "headers" && credentialHeader.MatchString(n.key) {
 		credential = n.text
 	}
-	if strings.Contains(credential, "${") {
-		return ""
+	if credential != "" && !strings.Contains(credential, "${") {
+		n.withoutCredential = &rest
+		l.noteLiteralSecret(n, credential)
 	}
-	return credential
 }
 
 func (l *loader) noteLiteralSecret(n *node, value string) {
