@@ -127,8 +127,10 @@ func (w *levelWriter) add(level uint8, count int) {
 		w.pack()
 		w.encoded = append(binary.AppendUvarint(w.encoded, uint64(count)<<1), level)
 	default:
-		for range count {
-			w.fresh = append(w.fresh, level)
+		at := len(w.fresh)
+		w.fresh = withRoom(w.fresh, count+8)[:at+count]
+		for ; at < len(w.fresh); at += 8 {
+			words.PutUint64(w.fresh[at:at+8], uint64(level)*eachByte)
 		}
 		if len(w.fresh) >= maxFresh {
 			w.pack()
