@@ -97,11 +97,3 @@ func (r *reader) checkCanceled() {
 		fail(err)
 	}
 }
-
-// emptied returns text for reuse, unless a large value has grown it far beyond its usual size.
-func emptied(text []byte, usual int) []byte {
-	if cap(text) > 16*usual {
-		return nil
-	}
-	return text[:0]
-}

@@ -9,8 +9,6 @@ package parquet
 import (
 	"context"
 	"io"
-	"math/bits"
-	"sync"
 )
 
 // The limits, as docs/parquet-in.md states them.
@@ -155,43 +153,4 @@ func (in *input) ReadAt(p []byte, offset int64) (int, error) {
 		in.err = err
 	}
 	return n, err
-}
-
-// load reads a section into buf, which it grows as needed.
-func load(buf []byte, section *io.SectionReader) []byte {
-	buf = resize(buf, int(section.Size()))
-	if n, _ := section.ReadAt(buf, 0); n < len(buf) {
-		fail(brokenf("it is shorter than its stated size"))
-	}
-	return buf
-}
-
-// resize returns n bytes of no particular content, in buf if they fit.
-func resize(buf []byte, n int) []byte {
-	if n <= cap(buf) {
-		return buf[:n]
-	}
-	checkPieceSize(n)
-	if spare, ok := spareBuffers[sizeClass(n)].Get().(*[]byte); ok && n <= cap(*spare) && cap(*spare) <= 2*n {
-		return (*spare)[:n]
-	}
-	return make([]byte, n, n+n/16) // a column's next page is often a little larger
-}
-
-// spareBuffers carry page buffers from one file to the next, by their size class.
-var spareBuffers [64]sync.Pool
-
-func sizeClass(n int) int { return bits.Len(uint(n)) }
-
-func recycle(buf []byte) {
-	if cap(buf) > 0 && cap(buf) <= defaultBudget.page {
-		// The class is that of the size that resize was asked for.
-		spareBuffers[sizeClass(cap(buf)-cap(buf)/17)].Put(&buf)
-	}
-}
-
-func checkPieceSize(n int) {
-	if n > maxPieceSize {
-		fail(unsupportedf("a page, dictionary or value over the limit of %d MiB", maxPieceSize>>20))
-	}
 }

@@ -135,19 +135,6 @@ func (a *assembler) appendObject(dst []byte, n *node) []byte {
 	return append(dst, '}')
 }
 
-// shortSize is what two moves of 16 bytes copy. The compiler makes a call of any larger one.
-const shortSize = 32
-
-// appendShort is append, but copies a fixed size where both have the capacity, which needs no call.
-func appendShort(dst, text []byte) []byte {
-	if len(text) > shortSize || cap(text) < shortSize || cap(dst)-len(dst) < shortSize {
-		return append(dst, text...)
-	}
-	to, from := (*[shortSize]byte)(dst[len(dst):cap(dst)]), (*[shortSize]byte)(text[:shortSize])
-	*(*[16]byte)(to[:]), *(*[16]byte)(to[16:]) = [16]byte(from[:]), [16]byte(from[16:])
-	return dst[:len(dst)+len(text)]
-}
-
 func (a *assembler) appendItems(dst []byte, n *node) []byte {
 	if n.peek().def == n.def {
 		n.skip()

@@ -1,6 +1,9 @@
 package parquet
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // cells are what a field holds in one row group.
 //
@@ -30,11 +33,19 @@ func (c *cells) fill(slot int) {
 	c.count++
 }
 
-func (c *cells) note(n int) { c.notes = binary.AppendUvarint(withRoom(c.notes, binary.MaxVarintLen64), uint64(n)) }
+func (c *cells) note(n int) {
+	c.notes = binary.AppendUvarint(withRoom(c.notes, binary.MaxVarintLen64), uint64(n))
+}
 
 func (c *cells) addArray(length int) {
 	c.note(length)
 	c.elements += length
+}
+
+func (c *cells) addDouble(value float64, text []byte) {
+	c.values.addWord(math.Float64bits(value))
+	c.note(len(text))
+	c.notes = append(withRoom(c.notes, len(text)), text...)
 }
 
 func (c *cells) size() int { return len(c.filled.runs) + len(c.notes) + c.values.size() }

@@ -145,21 +145,3 @@ func (c *chunk) countPage(p page) {
 	}
 	c.meta.EncodingStats = append(c.meta.EncodingStats, format.PageEncodingStats{PageType: p.kind, Encoding: p.encoding, Count: 1})
 }
-
-// reopen turns the chunk, if there is one, back into values that can be read.
-func (f *field) reopen(codec codec) error {
-	for _, p := range f.chunk.pages {
-		body, err := codec.Decode(nil, slices.Concat(p.front[p.headerSize:], p.back))
-		if err != nil {
-			return err
-		}
-		if p.kind == format.DictionaryPage {
-			f.values.dictionary.entries = body
-		} else {
-			values := bytes.Clone(s2.EncodeSnappy(nil, body[p.levelsSize:]))
-			f.values.segments = append(f.values.segments, segment{int(p.count), p.encoding == format.RLEDictionary, values})
-		}
-	}
-	f.chunk = chunk{}
-	return nil
-}

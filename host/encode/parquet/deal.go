@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"errors"
-	"math"
 
 	"github.com/bucketline/bucketline/host/event"
 )
@@ -190,12 +189,6 @@ func (d *dealer) value(f *field, slot, i int) (end int) {
 		f.fill(slot)
 	}
 	return end
-}
-
-func (c *cells) addDouble(value float64, text []byte) {
-	c.values.addWord(math.Float64bits(value))
-	c.note(len(text))
-	c.notes = append(withRoom(c.notes, len(text)), text...)
 }
 
 func (d *dealer) array(f *field, i int) int {

@@ -29,8 +29,8 @@ type dictionary struct {
 	edges []uint32
 }
 
-// A memo holds the numbers of a segment's recent values, by their ends. Those are all of a
-// value of up to 16 bytes, which then needs neither a full hash nor a comparison.
+// A memo holds the numbers of a segment's recent values, by their ends. A short
+// value that is found there needs neither a full hash nor a comparison.
 type memo [1 << memoBits]struct {
 	ends
 	next int32 // the number plus one
@@ -58,8 +58,8 @@ func (d *dictionary) add(indexes []int32, values []byte, w width, recent *memo) 
 		value := values[at : at+w.first(values[at:])]
 		at += len(value)
 		e := endsOf(value)
-		known := &recent[(e.head*0x9e3779b97f4a7c15+e.tail)*0x9e3779b97f4a7c15>>(64-memoBits)]
-		if known.ends != e || known.next == 0 || len(value) > 16 && string(d.entry(uint32(known.next-1))) != string(value) {
+		known := &recent[e.hash()>>(64-memoBits)]
+		if known.ends != e || known.next == 0 || len(value) > endsSize && string(d.entry(uint32(known.next-1))) != string(value) {
 			if 2*d.count >= len(d.slots) {
 				d.grow()
 			}

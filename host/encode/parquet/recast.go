@@ -1,12 +1,5 @@
 package parquet
 
-import (
-	"encoding/binary"
-	"strconv"
-
-	"github.com/bucketline/bucketline/host/event"
-)
-
 // conform gives a row group the columns of the schema that its own has widened to.
 func (s *schema) conform(final *schema, codec codec) error {
 	if s.extra == nil && final.extra != nil {
@@ -68,82 +61,4 @@ func (f *field) recast(to kind, codec codec) error {
 		}
 	}
 	return nil
-}
-
-// A replay gives the values of a field back as JSON, using up the field's notes.
-type replay struct {
-	field    *field
-	values   *valueReader
-	children []*replay // or a list's element
-	played   int
-
-	slots  slotReader
-	passed int
-}
-
-func newReplay(f *field, codec codec) (*replay, error) {
-	if err := f.reopen(codec); err != nil {
-		return nil, err
-	}
-	r := &replay{field: f, values: f.readValues(), slots: slotReader{rest: f.filled}}
-	children := f.children
-	if f.kind == kindList {
-		children = []*field{f.element}
-	}
-	for _, child := range children {
-		played, err := newReplay(child, codec)
-		if err != nil {
-			return nil, err
-		}
-		r.children = append(r.children, played)
-	}
-	return r, nil
-}
-
-// appendSlot appends what a slot holds. No filled slot may have been left out before it.
-func (r *replay) appendSlot(dst []byte, slot int) ([]byte, error) {
-	for r.passed <= slot {
-		n, filled := r.slots.take(slot + 1 - r.passed)
-		if r.passed += n; filled {
-			return r.appendJSON(dst)
-		}
-	}
-	return append(dst, "null"...), nil
-}
-
-// appendJSON appends the next value.
-func (r *replay) appendJSON(dst []byte) (_ []byte, err error) {
-	f := r.field
-	switch f.kind {
-	case kindStruct:
-		dst = append(dst, '{')
-		for key := takeUvarint(&f.notes); key > 0 && err == nil; key = takeUvarint(&f.notes) {
-			child := r.children[key-1]
-			dst, err = child.appendSlot(append(appendComma(dst), child.field.key.text...), r.played)
-		}
-		r.played++
-		return append(dst, '}'), err
-	case kindList:
-		dst = append(dst, '[')
-		for end := r.played + takeUvarint(&f.notes); r.played < end && err == nil; r.played++ {
-			dst, err = r.children[0].appendSlot(appendComma(dst), r.played)
-		}
-		return append(dst, ']'), err
-	case kindDouble:
-		size := takeUvarint(&f.notes)
-		dst, f.notes = append(dst, f.notes[:size]...), f.notes[size:]
-		return dst, nil
-	}
-	switch value, err := r.values.next(); {
-	case err != nil:
-		return nil, err
-	case f.kind == kindString:
-		return event.AppendString(dst, value), nil
-	case f.kind == kindInt64:
-		return strconv.AppendInt(dst, int64(binary.LittleEndian.Uint64(value)), 10), nil
-	case f.kind == kindBoolean:
-		return strconv.AppendBool(dst, value[0] != 0), nil
-	default:
-		return append(dst, value...), nil
-	}
 }

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"math/bits"
 
 	"github.com/bucketline/bucketline/host/event"
@@ -9,21 +8,6 @@ import (
 
 // Most of any event is known keys, short strings and whole numbers. This file reads those a word
 // at a time, since a call or a mispredicted branch costs more than such a value's bytes do.
-
-const eachByte = 0x0101010101010101
-
-var words = binary.LittleEndian
-
-// ends are the first and the last eight bytes of some text. Shorter text is in both, padded with zeros.
-type ends struct{ head, tail uint64 }
-
-// endsOf takes text that is not empty, and has the capacity of a word.
-func endsOf(text []byte) ends {
-	last := len(text) - 8
-	short := last >> 63 // all ones if it is, since a branch would often be mispredicted
-	mask := ^uint64(0) >> (-8 * last & short & 63)
-	return ends{words.Uint64(text[:8]) & mask, words.Uint64(text[last&^short:][:8]) & mask}
-}
 
 // A key is a field's name as JSON has it, with the colon.
 type key struct {
@@ -44,7 +28,7 @@ func (k *key) starts(text []byte) bool {
 		return false
 	}
 	head, tail := words.Uint64(text)^k.ends.head, words.Uint64(text[size-8:])^k.ends.tail
-	return (head|tail)&k.mask == 0 && (size <= 16 || string(text[:size]) == k.text)
+	return (head|tail)&k.mask == 0 && (size <= endsSize || string(text[:size]) == k.text)
 }
 
 // usualSize bounds a usual value, so that one check of the text and one of the vector cover all of it.
@@ -85,21 +69,4 @@ func (f *field) addUsual(text []byte) int {
 		}
 	}
 	return 0
-}
-
-// quoteOrBackslash sets the top bit of a word's first such byte. Later bytes' bits mean nothing.
-func quoteOrBackslash(word uint64) uint64 {
-	quote, backslash := (word^'"'*eachByte)-eachByte, (word^'\\'*eachByte)-eachByte
-	return (quote | backslash) &^ word & (0x80 * eachByte)
-}
-
-// leadingDigits reads the digits that a word starts with.
-func leadingDigits(word uint64) (value uint64, count int) {
-	word ^= '0' * eachByte
-	count = bits.TrailingZeros64(((word+(0x80-10)*eachByte)|word)&(0x80*eachByte)) >> 3
-	// With the digits moved to the end, neighbours join into pairs, fours and the whole.
-	word <<= uint(64 - 8*count)
-	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-	return word * (10000<<32 + 1) >> 32, count
 }
