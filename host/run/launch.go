@@ -138,7 +138,7 @@ func (l *Launcher) launch(ctx context.Context, occasion Occasion, f firing) Summ
 	l.Site.Started(r)
 	s := r.Do(ctx)
 	side := r.Ledger != l.Ledger && !r.DryRun
-	if side || f.ticked && l.Job.Input.When.Window != nil {
+	if side || f.Notified != nil || f.ticked && l.Job.Input.When.Window != nil {
 		confirm(ctx, r.Config, &s)
 	}
 	if !side {
@@ -156,7 +156,7 @@ var errLeftByAnother = errors.New("objects that another worker had claimed are n
 // confirm is for a run whose objects no later one will list. While two workers lead it,
 // each skips what the other has claimed, which may still be pending or have been released.
 func confirm(ctx context.Context, config Config, s *Summary) {
-	for last := *s; !s.Unfinished() && last.Objects.Skipped[plan.Claimed] > 0; {
+	for last := *s; !s.Unfinished() && last.unconfirmed; {
 		if last = New(config).Do(ctx); last.Unfinished() {
 			s.Err, s.Error = cmp.Or(last.Err, errLeftByAnother), cmp.Or(last.Error, errLeftByAnother.Error())
 		}

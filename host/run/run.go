@@ -133,12 +133,14 @@ func (r *Run) do(ctx context.Context, task assignment) error {
 	case r.finished <- struct{}{}:
 	default:
 	}
-	if errors.Is(err, ledger.ErrFinished) {
+	unheard := errors.Is(err, ledger.ErrFinished)
+	if unheard {
 		outcome = worker.Outcome{}
 	} else if err != nil {
 		return err
 	}
 	r.tally.change(func(s *Summary) {
+		s.unconfirmed = s.unconfirmed || unheard
 		if elsewhere := int64(task.objects-len(outcome.SetAside)) - outcome.Counts.Read; elsewhere > 0 {
 			s.Objects.Pending -= elsewhere
 			s.Objects.Skipped[plan.Claimed] += elsewhere

@@ -46,6 +46,9 @@ type Summary struct {
 	DeadLetter bool `json:"dead-letter,omitzero"`
 	// Ledger is the name for "failures" and "rejects", if it is not the job's.
 	Ledger string `json:"ledger,omitempty"`
+
+	// unconfirmed says that the run has left objects to another, and not heard what became of them.
+	unconfirmed bool
 }
 
 func newSummary(j *job.Job, occasion Occasion) Summary {
@@ -195,6 +198,7 @@ func (t *tally) skip(why plan.Reason, objects int) {
 	t.change(func(s *Summary) {
 		s.Objects.Listed += int64(objects)
 		s.Objects.Skipped[why] += int64(objects)
+		s.unconfirmed = s.unconfirmed || why == plan.Claimed
 	})
 }
 
