@@ -123,6 +123,28 @@ func TestTheMarkStaysAfterABrokenListing(t *testing.T) {
 	})
 }
 
+func TestABlockedObjectIsTriedAgainAfterItsWindowWithoutFingerprints(t *testing.T) {
+	bothWays(t, func(r *rig, start func(string) *e2e.Process) {
+		ids := []string{r.one("logs/2020/a")}
+		r.in.Proxy.SetHook(func(step testbed.Step) testbed.Fault {
+			if step.Operation == "GetObject" {
+				return testbed.Refuse(http.StatusForbidden, "InvalidObjectState")
+			}
+			return nil
+		})
+		start(r.job("web", `cron: "* * * * * *", fingerprinting: false, window: {start-time: 2020-01-01},
+  timestamp-mode: {blob-name-pattern: '(?P<Y>\d{4})/'}`, ""))
+		failed := func() bool { return strings.Contains(r.Run("failures", "web").Stdout, ids[0]) }
+		e2e.Await(r.t, "the failure", failed)
+		r.in.Proxy.SetHook(nil)
+		r.awaitDelivered("web/", ids)
+		e2e.Await(r.t, "the failure to go", func() bool { return !failed() })
+		listings := r.in.Proxy.Counts()["ListObjectsV2"]
+		e2e.Await(r.t, "two more windows", func() bool { return r.in.Proxy.Counts()["ListObjectsV2"] > listings+1 })
+		e2e.ExpectDelivered(r.t, r.out, "web/", ids)
+	})
+}
+
 func TestBlockListsNothingWhileTheOutputIsDown(t *testing.T) {
 	bothWays(t, func(r *rig, start func(string) *e2e.Process) {
 		ids := []string{r.one("logs/a")}

@@ -195,6 +195,9 @@ func (l *Launcher) prepare(ctx context.Context, occasion Occasion, f firing) (*R
 
 	if f.Replay || l.Shared && !config.Fingerprinting {
 		config.Ledger, config.Fingerprinting = l.side(occasion, f.Request), true
+		if !f.Replay {
+			config.StandsInFor = l.Ledger
+		}
 		if !f.DryRun {
 			if err := l.begin(ctx, config.Ledger, occasion); err != nil {
 				return nil, err

@@ -24,6 +24,9 @@ func (r *Run) plan(ctx context.Context) error {
 		return err
 	}
 	r.index = index
+	if r.backlog, err = loadBacklog(ctx, r.StandsInFor); err != nil {
+		return err
+	}
 	for _, task := range open {
 		objects, err := task.Objects(ctx)
 		if errors.Is(err, bus.ErrMissing) { // finished and folded meanwhile
@@ -42,7 +45,7 @@ func (r *Run) plan(ctx context.Context) error {
 			return err
 		}
 	}
-	err = r.Job.Planner.Plan(about.With(ctx, "run", r.ID), r.Scope, index, planReceiver{r})
+	err = r.Job.Planner.Plan(about.With(ctx, "run", r.ID), r.Scope, known{index, r.backlog}, planReceiver{r})
 	if mistake := r.Job.Planner.WhyEmpty(); err == nil && mistake != "" && r.Summary().Objects.Listed == 0 {
 		r.Log.Warn(mistake)
 	}
@@ -74,6 +77,9 @@ func (r *Run) openTasks(ctx context.Context) (open []*ledger.Task, err error) {
 
 func (r *Run) enqueue(id ledger.ID, objects []ledger.Object) {
 	r.tally.change(func(s *Summary) { s.addPending(objects) })
+	for _, object := range objects {
+		r.backlog.meet(object.Key)
+	}
 	r.unfinished.Add(1)
 	r.queue <- assignment{id: id, objects: len(objects)}
 }
@@ -81,9 +87,16 @@ func (r *Run) enqueue(id ledger.ID, objects []ledger.Object) {
 // A planReceiver takes the planner's findings. It implements plan.Receiver.
 type planReceiver struct{ *Run }
 
-func (r planReceiver) Skip(_ sdk.Object, why plan.Reason) { r.tally.skip(why, 1) }
+func (r planReceiver) Skip(object sdk.Object, why plan.Reason) {
+	if r.tally.skip(why, 1); why == plan.Delivered { // by an earlier try of this run
+		r.backlog.meet(object.Key)
+	}
+}
 
-func (r planReceiver) Forget(key string) { r.gone = append(r.gone, key) }
+func (r planReceiver) Forget(key string) {
+	r.gone = append(r.gone, key)
+	r.backlog.meet(key)
+}
 
 func (r planReceiver) Fail(failure ledger.Failure, earlier bool) {
 	r.tally.change(func(s *Summary) {

@@ -30,7 +30,9 @@ type Crew interface {
 type Config struct {
 	Job    *OpenJob
 	Ledger *ledger.Ledger
-	Crew   Crew
+	// StandsInFor is the job's own ledger, if Ledger is a side only so that the run can resume.
+	StandsInFor *ledger.Ledger
+	Crew        Crew
 	// Parallel is how many tasks the crew is given at once.
 	Parallel int
 	Scope    plan.Scope
@@ -51,8 +53,9 @@ type Run struct {
 	ID    string
 	tally tally
 
-	index *ledger.Index
-	queue chan assignment
+	index   *ledger.Index
+	backlog backlog
+	queue   chan assignment
 	// finished gets a token when a task ends, for a planner that waits for room.
 	finished chan struct{}
 	// unfinished counts the tasks that are queued or in hand.
@@ -164,6 +167,11 @@ func (r *Run) tidy(ctx context.Context, listedAll bool) error {
 	}
 	if err := r.Ledger.ReplaceFailures(ctx, r.gone, r.missing); err != nil {
 		return err
+	}
+	if listedAll && r.Summary().Objects.Pending == 0 {
+		if err := r.backlog.dropMet(ctx); err != nil {
+			return err
+		}
 	}
 	planner := r.Job.Planner
 	complete := listedAll && r.Fingerprinting && planner.CoversAll(r.Scope)
