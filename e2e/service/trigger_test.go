@@ -1,11 +1,15 @@
 package service
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/bucketline/bucketline/host/plan"
 	"github.com/bucketline/bucketline/internal/e2e"
@@ -167,4 +171,25 @@ func TestRunListensForMessagesToo(t *testing.T) {
 		return len(r.out.Objects("")) > 0
 	})
 	r.awaitDelivered("web/", ids)
+}
+
+func TestAWorkerThatStopsQueuesWhatItHasHeard(t *testing.T) {
+	const messages = 1000
+	r := newRig(t)
+	r.deploy(r.job("web", "on-message: {subjects: news}", ""))
+	r.Run("pause", "web").Expect(0)
+	worker := r.serve()
+	e2e.Await(t, "the job to listen", func() bool {
+		_, err := r.conn.Request("news", nil, 100*time.Millisecond)
+		return errors.Is(err, nats.ErrTimeout)
+	})
+	for range messages {
+		e2e.Must(t, r.conn.Publish("news", nil))
+	}
+	e2e.Must(t, r.conn.Flush())
+	worker.Signal(os.Interrupt)
+	worker.Wait().Expect(0)
+	if queued := r.status("web").Triggers; queued <= messages {
+		t.Errorf("%d of %d messages are queued", queued, messages+1)
+	}
 }

@@ -88,6 +88,9 @@ func (s *Service) listen(d *deployed, subjects []string) {
 			complain(fmt.Errorf("cannot listen on %s: %w", subject, err))
 			continue
 		}
+		// A worker that stops first queues what it has heard, which no one else has.
+		s.running.Add(1)
+		listening.SetClosedHandler(func(string) { s.running.Done() })
 		d.listening = append(d.listening, listening)
 		_ = s.Bus.Conn.FlushTimeout(time.Second) // so that the job listens once it is said to be live
 	}
