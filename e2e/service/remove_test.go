@@ -139,3 +139,20 @@ func TestAWorkerDeletesTheFilesOfRemovedJobsAfterADay(t *testing.T) {
 		t.Errorf("left are %q", fetched("*"))
 	}
 }
+
+func TestDeletingTheKeyTakesTheTriggersToo(t *testing.T) {
+	r := newRig(t)
+	r.serve()
+	r.deploy(r.job("web", "", ""))
+	r.wait(0, "trigger", "web")
+	r.Run("pause", "web").Expect(0)
+	r.Run("trigger", "web").Expect(0)
+	jobs, err := r.js.KeyValue(t.Context(), "bucketline_jobs")
+	e2e.Must(t, err)
+	e2e.Must(t, jobs.Delete(t.Context(), "web"))
+	e2e.Await(t, "the trigger and its consumer to go", func() bool {
+		triggers, err := r.js.Stream(t.Context(), "bucketline_triggers")
+		e2e.Must(t, err)
+		return triggers.CachedInfo().State.Msgs == 0 && triggers.CachedInfo().State.Consumers == 0
+	})
+}

@@ -118,7 +118,13 @@ func (c *Cluster) Remove(ctx context.Context, name string) error {
 	if err := c.Jobs.Remove(ctx, name); err != nil {
 		return err
 	}
-	return errors.Join(c.Queue.Remove(ctx, name), c.Board.Remove(ctx, name))
+	return c.Clear(ctx, name)
+}
+
+// Clear deletes the triggers and past runs of a removed job.
+func (c *Cluster) Clear(ctx context.Context, name string) error {
+	gone := func(ctx context.Context) (bool, error) { return c.Jobs.IsGone(ctx, name) }
+	return errors.Join(c.Queue.Remove(ctx, name, gone), c.Board.Remove(ctx, name))
 }
 
 func (c *Cluster) live(ctx context.Context, name string) (deploy.Deployment, error) {

@@ -53,8 +53,12 @@ func (r *Registry) WoundUp(ctx context.Context, d Deployment) error {
 	return err
 }
 
-// IsLive reports whether a job has a live revision.
-func (r *Registry) IsLive(ctx context.Context, name string) (bool, error) {
-	d, err := r.update(ctx, name, func(*Deployment) error { return bus.Unchanged })
-	return d.Live != 0, err
+// IsGone reports whether no put stands for the job, adopted or not.
+func (r *Registry) IsGone(ctx context.Context, name string) (bool, error) {
+	gone := true
+	_, err := r.jobs.Changes(ctx, name, 0, func(change bus.Change) error {
+		gone = change.Deleted
+		return nil
+	})
+	return gone, err
 }

@@ -34,7 +34,6 @@ type Queue struct {
 // A line is a work queue with one consumer for each job.
 type line struct {
 	name    string
-	stream  jetstream.Stream
 	subject func(job string) string
 }
 
@@ -46,14 +45,14 @@ func Open(ctx context.Context, b *bus.Bus) (q *Queue, err error) {
 		triggers: line{name: "bucketline_triggers", subject: TriggerSubject},
 	}
 	// A task has a subject of its own, so that it is queued once however many runs ask.
-	q.tasks.stream, err = b.Stream(ctx, jetstream.StreamConfig{
+	_, err = b.Stream(ctx, jetstream.StreamConfig{
 		Name: q.tasks.name, Description: "Bucketline's tasks that wait for a worker", Subjects: []string{q.tasks.subject("*")},
 		Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew, DiscardNewPerSubject: true, MaxMsgsPerSubject: 1,
 	})
 	if err != nil {
 		return nil, err
 	}
-	q.triggers.stream, err = b.Stream(ctx, jetstream.StreamConfig{
+	_, err = b.Stream(ctx, jetstream.StreamConfig{
 		Name: q.triggers.name, Description: "Bucketline's triggers that wait for a worker", Subjects: []string{q.triggers.subject("*")},
 		Retention: jetstream.WorkQueuePolicy, Discard: jetstream.DiscardNew,
 	})
@@ -64,14 +63,22 @@ func Open(ctx context.Context, b *bus.Bus) (q *Queue, err error) {
 	return q, err
 }
 
-// Remove deletes a job's waiting tasks and triggers. The tasks stay in its ledger.
-func (q *Queue) Remove(ctx context.Context, job string) error {
+// Remove deletes a job's consumers, and its waiting tasks and triggers, if the job is gone.
+// It asks last, so that what is queued for a new job of that name stays.
+func (q *Queue) Remove(ctx context.Context, job string, gone func(context.Context) (bool, error)) error {
 	for _, l := range []line{q.tasks, q.triggers} {
 		err := bus.Persist(ctx, func(ctx context.Context) error {
-			if err := l.stream.DeleteConsumer(ctx, job); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+			stream, err := q.bus.JetStream.Stream(ctx, l.name)
+			if err != nil {
 				return err
 			}
-			return l.stream.Purge(ctx, jetstream.WithPurgeSubject(l.subject(job)))
+			if isGone, err := gone(ctx); !isGone || err != nil {
+				return err
+			}
+			if err := stream.DeleteConsumer(ctx, job); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
+				return err
+			}
+			return stream.Purge(ctx, jetstream.WithPurgeSubject(l.subject(job)), jetstream.WithPurgeSequence(stream.CachedInfo().State.LastSeq+1))
 		})
 		if err != nil {
 			return err

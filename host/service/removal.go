@@ -42,11 +42,14 @@ func (s *Service) followRemoval(d deploy.Deployment, old *deployed) {
 }
 
 func (s *Service) windUp(ctx context.Context, d deploy.Deployment) error {
-	redeployed, err := s.Jobs.IsLive(ctx, d.Name)
+	gone, err := s.Jobs.IsGone(ctx, d.Name)
+	if err == nil && gone { // Whoever deletes the job's key does no more than that.
+		err = s.Clear(ctx, d.Name)
+	}
 	if err != nil {
 		return err
 	}
-	removal := run.Removal{Ledger: s.Ledgers.For(d.Name), Era: d.Removed, Redeployed: redeployed}
+	removal := run.Removal{Ledger: s.Ledgers.For(d.Name), Era: d.Removed, Redeployed: !gone}
 	if err := s.Machine.WindUp(ctx, removal, s.budget); err != nil {
 		return err
 	}
