@@ -155,9 +155,24 @@ func TestAJobWithoutFingerprintsReadsWhatEachMessageNames(t *testing.T) {
 		t.Errorf("delivered %v", got)
 	}
 	e2e.Await(t, "the runs' own ledgers to go", func() bool { return len(r.ledgerKeys("*.head")) == 1 })
-	if rejects, failures := r.Run("rejects", "web").Stdout, r.Run("failures", "web").Stdout; strings.Count(rejects, "line 2") != 2 || !strings.Contains(failures, "logs/missing") {
+	if rejects, failures := r.Run("rejects", "web").Stdout, r.Run("failures", "web").Stdout; strings.Count(rejects, "line 2") != 1 || !strings.Contains(failures, "logs/missing") {
 		t.Errorf("the job has lost its runs' rejects or failures:\n%s%s", rejects, failures)
 	}
+}
+
+func TestAFailedObjectWaitsForItsOwnMessage(t *testing.T) {
+	r := newRig(t)
+	r.serve()
+	job := r.job("web", "mode: download, fingerprinting: true", `actions: [{add: {output-fields: {asked: "${msg|file}"}}}]`)
+	r.deploy(strings.Replace(job, "[logs/]", `["logs/${msg|file}"]`, 1))
+	r.wait(1, "trigger", "web", "--message", `{"file": "late"}`)
+	r.one("logs/late")
+	r.one("logs/other")
+	for _, file := range []string{"other", "late"} {
+		r.wait(0, "trigger", "web", "--message", `{"file": "`+file+`"}`)
+	}
+	e2e.Must(t, e2e.Compare(r.values("web/", "asked"), []string{"late", "other"}))
+	r.Run("failures", "web").Expect(0, "no failed objects")
 }
 
 func TestRunListensForMessagesToo(t *testing.T) {

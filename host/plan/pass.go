@@ -82,7 +82,9 @@ func (p *Planner) Plan(ctx context.Context, scope Scope, known Known, receiver R
 	})
 	if err == nil && !scope.narrowed() {
 		s.forgetDeleted(patterns)
-		err = s.retryFailures(ctx)
+		if scope.Run.Message == nil { // Its values would go to the object of another message.
+			err = s.retryFailures(ctx)
+		}
 	}
 	if err == nil && s.undated != "" && !s.dated && scope.Keys == nil {
 		err = sdk.ErrConfig.Errorf("the blob-name-pattern finds a time in no key, such as %q", s.undated)

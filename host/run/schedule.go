@@ -109,6 +109,9 @@ func (l *Launcher) tick(ctx context.Context, occasion Occasion, message []byte) 
 			return total, err
 		}
 	}
+	if !l.Job.ReadsMessage {
+		message = nil
+	}
 	total = newSummary(l.Job, occasion)
 	for first := true; ctx.Err() == nil; first = false {
 		f := firing{scope: plan.Scope{Run: event.Run{Now: time.Now().UTC(), Message: message}}, resumeFirst: t.when.Block, ticked: true}
