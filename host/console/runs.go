@@ -48,10 +48,11 @@ func (c *console) trigger(r *http.Request) (queued, error) {
 		return queued{}, err
 	}
 	if request.Message = request.Fields; request.OtherOutput != "" {
-		output, err := c.Source(r.Context(), control.Draft{Job: nameIn(r), Text: request.OtherOutput})
+		output, done, err := c.take(r.Context(), control.Draft{Job: nameIn(r), Text: request.OtherOutput})
 		if err != nil {
 			return queued{}, err
 		}
+		defer done()
 		output.Name = "other-output"
 		if request.Output, err = c.StoreOutput(r.Context(), nameIn(r), output); err != nil {
 			return queued{}, err

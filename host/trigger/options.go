@@ -77,8 +77,8 @@ func (o Options) Check(job string) error {
 
 func ownSubjects(job string) []string {
 	return []string{
-		"bucketline.events." + job + ".*", "bucketline.trigger." + job, "bucketline.task.>", "bucketline.done.>", "bucketline.runs.>",
-		"$KV.bucketline_ledger.>", "$JS.>", "_INBOX.>",
+		"bucketline.events." + job + ".*", "bucketline.trigger." + job, "bucketline.task.>", "bucketline.done.>",
+		"$KV.bucketline_ledger.>", "$KV.bucketline_receipts.>", "$KV.bucketline_runs.>", "$KV.bucketline_workers.>", "$JS.>", "_INBOX.>",
 	}
 }
 
