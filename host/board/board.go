@@ -20,8 +20,8 @@ const (
 	PostEvery = 10 * time.Second
 	// ProgressEvery is how often it posts while something changes.
 	ProgressEvery = 500 * time.Millisecond
-	// KeptRuns is how many of a job's runs are kept.
-	KeptRuns = 100
+	// keptRuns is how many of a job's runs are kept.
+	keptRuns = 100
 )
 
 // A Board holds the workers and the runs of one NATS.
@@ -91,7 +91,7 @@ func (b *Board) Record(ctx context.Context, s run.Summary) error {
 	}
 	_, err := bus.Update(ctx, b.runs, "history."+s.Job, func(history *[]run.Summary, _ uint64) error {
 		others := slices.DeleteFunc(*history, func(earlier run.Summary) bool { return earlier.Run == s.Run && earlier.Objects.Read == 0 })
-		*history = slices.Insert(others[:min(len(others), KeptRuns-1)], 0, s)
+		*history = slices.Insert(others[:min(len(others), keptRuns-1)], 0, s)
 		return nil
 	})
 	return err
@@ -111,20 +111,12 @@ func (b *Board) recordLast(ctx context.Context, s run.Summary) error {
 
 // History lists a job's runs that did something, the latest first.
 func (b *Board) History(ctx context.Context, job string) ([]run.Summary, error) {
-	record, err := bus.Load[[]run.Summary](ctx, b.runs, "history."+job)
-	if err != nil {
-		return nil, err
-	}
-	return record.Value, nil
+	return bus.Read[[]run.Summary](ctx, b.runs, "history."+job)
 }
 
 // Last gives a job's latest run, or nil.
 func (b *Board) Last(ctx context.Context, job string) (*run.Summary, error) {
-	record, err := bus.Load[*run.Summary](ctx, b.runs, "last."+job)
-	if err != nil {
-		return nil, err
-	}
-	return record.Value, nil
+	return bus.Read[*run.Summary](ctx, b.runs, "last."+job)
 }
 
 // LastRuns mirrors every job's latest run.

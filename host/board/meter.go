@@ -68,7 +68,7 @@ func (m *Meter) Flush() {
 	ctx, cancel := context.WithTimeout(context.Background(), PostEvery)
 	defer cancel()
 	for job, work := range gathered {
-		if err := m.board.AddWork(ctx, job, time.Now(), work); err != nil {
+		if err := m.board.addWork(ctx, job, time.Now(), work); err != nil {
 			m.log.Warn("cannot add to the console's graphs: " + err.Error())
 			return
 		}

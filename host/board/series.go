@@ -108,15 +108,12 @@ func seriesKey(job string) string {
 
 // Activity gives a job's work over a valid span that ends now.
 func (b *Board) Activity(ctx context.Context, job string, span Span) (Activity, error) {
-	record, err := bus.Load[series](ctx, b.runs, seriesKey(job))
-	if err != nil {
-		return Activity{}, err
-	}
-	return record.Value.activity(time.Now(), span), nil
+	s, err := bus.Read[series](ctx, b.runs, seriesKey(job))
+	return s.activity(time.Now(), span), err
 }
 
-// AddWork adds to one series.
-func (b *Board) AddWork(ctx context.Context, job string, at time.Time, work Work) error {
+// addWork adds to one series.
+func (b *Board) addWork(ctx context.Context, job string, at time.Time, work Work) error {
 	_, err := bus.Update(ctx, b.runs, seriesKey(job), func(s *series, _ uint64) error {
 		if *s == nil {
 			*s = series{}

@@ -26,7 +26,7 @@ var (
 // reads from the leader, finds out whether a write with a lost reply landed, waits
 // while NATS is away, and deletes without leaving markers.
 type Bucket struct {
-	// Plain is the bucket as any client sees it, for watching.
+	// Plain is the bucket as any client sees it.
 	Plain jetstream.KeyValue
 
 	bus    *Bus

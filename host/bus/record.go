@@ -46,6 +46,15 @@ func Load[T any](ctx context.Context, bucket *Bucket, key string) (*Record[T], e
 	return record, err
 }
 
+// Read is Load for those who will not write.
+func Read[T any](ctx context.Context, bucket *Bucket, key string) (value T, err error) {
+	record, err := Load[T](ctx, bucket, key)
+	if err != nil {
+		return value, err
+	}
+	return record.Value, nil
+}
+
 // Decode gives the value of a record's bytes.
 func Decode[T any](bucket *Bucket, key string, data []byte) (T, error) {
 	var stored envelope[T]

@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -91,32 +89,4 @@ func (r *Registry) deleteFiles(ctx context.Context, job string) error {
 		}
 	}
 	return err
-}
-
-// cacheGrace is how long a fetched file outlives its revisions. Tasks may still need
-// it, and a worker of another NATS may share the folder.
-const cacheGrace = 24 * time.Hour
-
-// PruneCache deletes the fetched files that no revision has had for a day. Call it more often than that.
-func (r *Registry) PruneCache(ctx context.Context) error {
-	folders, err := os.ReadDir(r.cache)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	objects, err := r.storedFiles(ctx)
-	if err != nil {
-		return err
-	}
-	var faults []error
-	for _, folder := range folders {
-		path := filepath.Join(r.cache, folder.Name())
-		if slices.ContainsFunc(objects, func(o *jetstream.ObjectInfo) bool { return strings.HasSuffix(o.Name, "/"+folder.Name()) }) {
-			faults = append(faults, os.Chtimes(path, time.Time{}, time.Now()))
-		} else if info, err := folder.Info(); err == nil && time.Since(info.ModTime()) > cacheGrace {
-			faults = append(faults, os.RemoveAll(path))
-		}
-	}
-	return errors.Join(faults...)
 }

@@ -15,7 +15,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -23,8 +22,8 @@ import (
 	"github.com/bucketline/bucketline/host/job"
 )
 
-// JobsBucket is the public KV bucket of live jobs.
-const JobsBucket = "bucketline_jobs"
+// jobsBucket is the public KV bucket of live jobs.
+const jobsBucket = "bucketline_jobs"
 
 // A Registry holds the deployed jobs of one NATS.
 type Registry struct {
@@ -38,7 +37,7 @@ type Registry struct {
 // Open opens the registry, and creates it on first use.
 func Open(ctx context.Context, b *bus.Bus, cache string) (r *Registry, err error) {
 	r = &Registry{cache: cache}
-	if r.jobs, err = b.Bucket(ctx, jetstream.KeyValueConfig{Bucket: JobsBucket, Description: "Bucketline's live jobs, by name"}); err != nil {
+	if r.jobs, err = b.Bucket(ctx, jetstream.KeyValueConfig{Bucket: jobsBucket, Description: "Bucketline's live jobs, by name"}); err != nil {
 		return nil, err
 	}
 	if r.state, err = b.Bucket(ctx, jetstream.KeyValueConfig{Bucket: "bucketline_deployments", Description: "The revisions of Bucketline's jobs"}); err != nil {
@@ -52,7 +51,7 @@ func Open(ctx context.Context, b *bus.Bus, cache string) (r *Registry, err error
 // IsDeployed reports whether a job is deployed. It creates nothing.
 func IsDeployed(ctx context.Context, b *bus.Bus, name string) (bool, error) {
 	err := bus.Persist(ctx, func(ctx context.Context) error {
-		jobs, err := b.JetStream.KeyValue(ctx, JobsBucket)
+		jobs, err := b.JetStream.KeyValue(ctx, jobsBucket)
 		if err == nil {
 			_, err = jobs.Get(ctx, name)
 		}
@@ -63,51 +62,6 @@ func IsDeployed(ctx context.Context, b *bus.Bus, name string) (bool, error) {
 	}
 	return err == nil, err
 }
-
-// A Deployment is which revisions a job has, and which of them runs.
-type Deployment struct {
-	Name string `json:"name"`
-	// Revisions are the latest, oldest first.
-	Revisions []Entry `json:"revisions,omitempty"`
-	// Live and Staged are numbers of revisions, or 0.
-	Live   int `json:"live,omitempty"`
-	Staged int `json:"staged,omitempty"`
-	// Earlier holds the revisions that were live before, the latest last.
-	Earlier []int `json:"earlier,omitempty"`
-	Paused  bool  `json:"paused,omitempty"`
-	// Refused says why the latest put is not live.
-	Refused string `json:"refused,omitempty"`
-
-	// Wanted is the revision that a put on its way stands for, since several can have one text.
-	Wanted int `json:"wanted,omitempty"`
-	// Adopted and RefusedAt are revisions of the job's key in JobsBucket.
-	Adopted   uint64 `json:"adopted,omitempty"`
-	RefusedAt uint64 `json:"refused-at,omitempty"`
-	// Removed is that of the key's latest deletion. Leftovers says that no worker has wound up after it.
-	Removed   uint64 `json:"removed,omitempty"`
-	Leftovers bool   `json:"leftovers,omitempty"`
-}
-
-// An Entry is a revision as a list shows it.
-type Entry struct {
-	Number int       `json:"number"`
-	At     time.Time `json:"at"`
-	Digest string    `json:"digest"`
-	// TextDigest is that of the text alone.
-	TextDigest string `json:"text-digest"`
-}
-
-// Entry finds a revision by its number.
-func (d Deployment) Entry(number int) (Entry, bool) {
-	i := slices.IndexFunc(d.Revisions, func(e Entry) bool { return e.Number == number })
-	if i < 0 {
-		return Entry{}, false
-	}
-	return d.Revisions[i], true
-}
-
-// Exists is false for a job that was removed or never deployed.
-func (d Deployment) Exists() bool { return len(d.Revisions) > 0 || d.Refused != "" }
 
 // A NotFoundError is a job or a revision that does not exist.
 type NotFoundError struct{ error }

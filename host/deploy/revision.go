@@ -8,11 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"time"
-
-	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/bucketline/bucketline/host/bus"
 	"github.com/bucketline/bucketline/host/job"
@@ -158,70 +153,4 @@ func (r *Registry) StoreOutput(ctx context.Context, output job.Source, checked *
 func (r *Registry) Output(ctx context.Context, name, output string) (job.Source, error) {
 	revision, err := r.load(ctx, outputKind, name, output)
 	return r.sourceOf(ctx, name, "the replay's output", revision), err
-}
-
-// add gives a stored revision a number, unless it has one.
-func (d *Deployment) add(sum string, text []byte) int {
-	if i := slices.IndexFunc(d.Revisions, func(e Entry) bool { return e.Digest == sum }); i >= 0 {
-		return d.Revisions[i].Number
-	}
-	number := 1
-	if len(d.Revisions) > 0 {
-		number += d.Revisions[len(d.Revisions)-1].Number
-	}
-	d.Revisions = append(d.Revisions, Entry{Number: number, At: time.Now().UTC(), Digest: sum, TextDigest: digest(text)})
-	return number
-}
-
-// prune deletes the revisions that are too old to keep, and the files that only they had.
-func (r *Registry) prune(ctx context.Context, name string) error {
-	var dropped []Entry
-	d, err := r.change(ctx, name, func(d *Deployment) error {
-		dropped = nil
-		oldest := d.Revisions[max(0, len(d.Revisions)-keptRevisions)].Number
-		d.Revisions = slices.DeleteFunc(d.Revisions, func(e Entry) bool {
-			old := e.Number < oldest && !slices.Contains([]int{d.Live, d.Staged, d.Wanted}, e.Number)
-			if old {
-				dropped = append(dropped, e)
-			}
-			return old
-		})
-		if len(dropped) == 0 {
-			return bus.Unchanged
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	for _, entry := range dropped {
-		if err := r.deleteRevision(ctx, d, entry); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *Registry) deleteRevision(ctx context.Context, d Deployment, entry Entry) error {
-	revision, err := r.load(ctx, revisionKind, d.Name, entry.Digest)
-	if err != nil {
-		return err
-	}
-	for _, kept := range d.Revisions {
-		if len(revision.Files) == 0 {
-			break
-		}
-		other, err := r.Revision(ctx, d, kept.Number)
-		if err != nil {
-			return err
-		}
-		shared := slices.Collect(maps.Values(other.Files))
-		maps.DeleteFunc(revision.Files, func(_, sum string) bool { return slices.Contains(shared, sum) })
-	}
-	for _, sum := range revision.Files {
-		if err := r.files.Delete(ctx, fileName(d.Name, sum)); err != nil && !errors.Is(err, jetstream.ErrObjectNotFound) {
-			return err
-		}
-	}
-	return r.state.Purge(ctx, revisionKind+"."+d.Name+"."+entry.Digest, 0)
 }

@@ -9,7 +9,7 @@ import (
 
 // Clock reads where the job stands in its schedule.
 func (l *Ledger) Clock(ctx context.Context) (trigger.Clock, error) {
-	return l.SetClock(ctx, func(*trigger.Clock) {})
+	return bus.Read[trigger.Clock](ctx, l.bucket, l.key("clock"))
 }
 
 // SetClock applies change to the latest clock until the result is stored.

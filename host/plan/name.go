@@ -147,3 +147,25 @@ func (n Name) fill(run *event.Run, t time.Time) (pattern, error) {
 	}
 	return pattern(text), nil
 }
+
+// shape is the name with a wildcard for each segment of its time.
+func (n Name) shape(run *event.Run) (pattern, error) {
+	var shape pattern
+	for _, part := range n.parts {
+		filled, err := Name{text: n.text, parts: []namePart{part}}.fill(run, run.Now)
+		if err != nil {
+			return "", err
+		}
+		if part.template != nil && part.template.Uses().Time {
+			segments := strings.Split(string(filled), "/")
+			for i, segment := range segments {
+				if segment != "" {
+					segments[i] = wildcard
+				}
+			}
+			filled = pattern(strings.Join(segments, "/"))
+		}
+		shape += filled
+	}
+	return shape, nil
+}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -47,7 +48,7 @@ type packer struct {
 
 func newPacker(job Job, workers func() int) *packer {
 	if job.OneTask {
-		return &packer{maxBytes: 1<<63 - 1, maxObjects: maxTaskObjects, patient: true}
+		return &packer{maxBytes: math.MaxInt64, maxObjects: maxTaskObjects, patient: true}
 	}
 	size := job.ObjectSize
 	if job.Scattered {

@@ -74,3 +74,38 @@ func distinct(patterns []pattern) []pattern {
 	}
 	return kept
 }
+
+func asPatterns(names []string) []pattern {
+	patterns := make([]pattern, len(names))
+	for i, name := range names {
+		patterns[i] = pattern(name)
+	}
+	return patterns
+}
+
+// covers reports whether a key lies under the pattern or, if exact, is all of it.
+func (p pattern) covers(key string, exact bool) bool {
+	if exact {
+		return (p + "/").matches(key+"/") && strings.Count(key, "/") == strings.Count(string(p), "/")
+	}
+	return p.matches(key)
+}
+
+// narrow gives a pattern for the keys that lie under both p and a prefix. It may cover more.
+func (p pattern) narrow(prefix string) (narrowed pattern, meets bool) {
+	if p.matches(prefix) {
+		return pattern(prefix), true
+	}
+	for {
+		segment, rest, closed := strings.Cut(string(p), "/")
+		name, below, isFolder := strings.Cut(prefix, "/")
+		if !isFolder {
+			start := pattern(segment).fixed()
+			return narrowed + p, strings.HasPrefix(start, name) || start != segment && strings.HasPrefix(name, start)
+		}
+		if !closed || !matchSegment(segment, name, true) {
+			return "", false
+		}
+		narrowed, p, prefix = narrowed+pattern(name+"/"), pattern(rest), below
+	}
+}

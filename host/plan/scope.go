@@ -105,62 +105,6 @@ func (p *Planner) fillNames(fill func(Name) ([]pattern, error)) (all []pattern, 
 	return all, nil
 }
 
-func (n Name) shape(run *event.Run) (pattern, error) {
-	var shape pattern
-	for _, part := range n.parts {
-		filled, err := Name{text: n.text, parts: []namePart{part}}.fill(run, run.Now)
-		if err != nil {
-			return "", err
-		}
-		if part.template != nil && part.template.Uses().Time {
-			segments := strings.Split(string(filled), "/")
-			for i, segment := range segments {
-				if segment != "" {
-					segments[i] = wildcard
-				}
-			}
-			filled = pattern(strings.Join(segments, "/"))
-		}
-		shape += filled
-	}
-	return shape, nil
-}
-
-func asPatterns(names []string) []pattern {
-	patterns := make([]pattern, len(names))
-	for i, name := range names {
-		patterns[i] = pattern(name)
-	}
-	return patterns
-}
-
-// covers reports whether a key lies under the pattern or, if exact, is all of it.
-func (p pattern) covers(key string, exact bool) bool {
-	if exact {
-		return (p + "/").matches(key+"/") && strings.Count(key, "/") == strings.Count(string(p), "/")
-	}
-	return p.matches(key)
-}
-
-// narrow gives a pattern for the keys that lie under both p and a prefix. It may cover more.
-func (p pattern) narrow(prefix string) (narrowed pattern, meets bool) {
-	if p.matches(prefix) {
-		return pattern(prefix), true
-	}
-	for {
-		segment, rest, closed := strings.Cut(string(p), "/")
-		name, below, isFolder := strings.Cut(prefix, "/")
-		if !isFolder {
-			start := pattern(segment).fixed()
-			return narrowed + p, strings.HasPrefix(start, name) || start != segment && strings.HasPrefix(name, start)
-		}
-		if !closed || !matchSegment(segment, name, true) {
-			return "", false
-		}
-		narrowed, p, prefix = narrowed+pattern(name+"/"), pattern(rest), below
-	}
-}
-
 // Covers reports whether a key is one that the job's names stand for.
 func (p *Planner) Covers(run *event.Run, key string) bool {
 	shapes, _ := p.shapes(run)

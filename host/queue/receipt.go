@@ -38,12 +38,14 @@ func (q *Queue) Receipt(job, id string) Receipt {
 }
 
 // Standing reads the record.
-func (r Receipt) Standing(ctx context.Context) (Standing, error) { return r.Claim(ctx, "") }
+func (r Receipt) Standing(ctx context.Context) (Standing, error) {
+	return bus.Read[Standing](ctx, r.bucket, r.key)
+}
 
 // Claim makes a message the id's owner, unless it has one.
 func (r Receipt) Claim(ctx context.Context, stamp string) (Standing, error) {
 	record, err := bus.Update(ctx, r.bucket, r.key, func(s *Standing, _ uint64) error {
-		if s.Owner != "" || stamp == "" {
+		if s.Owner != "" {
 			return bus.Unchanged
 		}
 		s.Owner = stamp

@@ -15,12 +15,12 @@ import (
 // heardOn is the header of a message that came on one of the job's on-message subjects.
 const heardOn = "Bucketline-Heard-On"
 
-// TriggerSubject is where a message runs a job.
-func TriggerSubject(job string) string { return "bucketline.trigger." + job }
+// triggerSubject is where a message runs a job.
+func triggerSubject(job string) string { return "bucketline.trigger." + job }
 
 // Trigger queues a trigger, and returns when NATS has stored it.
 func (q *Queue) Trigger(ctx context.Context, job string, body []byte) error {
-	return q.publish(ctx, &nats.Msg{Subject: TriggerSubject(job), Data: body}, rand.Text())
+	return q.publish(ctx, &nats.Msg{Subject: triggerSubject(job), Data: body}, rand.Text())
 }
 
 func (q *Queue) publish(ctx context.Context, message *nats.Msg, id string) error {
@@ -33,7 +33,7 @@ func (q *Queue) publish(ctx context.Context, message *nats.Msg, id string) error
 // Listen queues each message on a subject for a job, once however many workers listen.
 func (q *Queue) Listen(job, subject string, lost func(error)) (*nats.Subscription, error) {
 	return q.bus.Conn.QueueSubscribe(subject, "bucketline-"+job, func(heard *nats.Msg) {
-		message, id := &nats.Msg{Subject: TriggerSubject(job), Data: heard.Data, Header: nats.Header{heardOn: {heard.Subject}}}, rand.Text()
+		message, id := &nats.Msg{Subject: triggerSubject(job), Data: heard.Data, Header: nats.Header{heardOn: {heard.Subject}}}, rand.Text()
 		err := q.publish(context.Background(), message, id)
 		for bus.Away(err) { // No one else has the message.
 			err = q.publish(context.Background(), message, id)
@@ -46,7 +46,7 @@ func (q *Queue) Listen(job, subject string, lost func(error)) (*nats.Subscriptio
 
 // Waiting counts the triggers that are not finished, by job.
 func (q *Queue) Waiting(ctx context.Context) (map[string]uint64, error) {
-	return q.bus.Subjects(ctx, q.triggers.name, TriggerSubject(""), "*")
+	return q.bus.Subjects(ctx, q.triggers.name, triggerSubject(""), "*")
 }
 
 // A TriggerFeed gives a worker the triggers of one job.

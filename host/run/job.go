@@ -40,7 +40,7 @@ type OpenJob struct {
 // contacts no store. A fault in the job is a [*job.Problems].
 func (m Machine) Open(ctx context.Context, j *job.Job) (*OpenJob, error) {
 	o := &OpenJob{Job: j, plugins: m.Plugins, figures: m.Figures, log: m.Log.With("job", j.Name)}
-	o.adopt(j.Input.Decoder.Modules(), j.Actions.Modules())
+	o.keepModules(j.Input.Decoder.Modules(), j.Actions.Modules())
 	err := o.start(ctx)
 	if err == nil {
 		err = o.assemble(m)
@@ -54,7 +54,7 @@ func (m Machine) Open(ctx context.Context, j *job.Job) (*OpenJob, error) {
 	return o, nil
 }
 
-func (o *OpenJob) adopt(modules ...[]*wasm.Module) {
+func (o *OpenJob) keepModules(modules ...[]*wasm.Module) {
 	for _, module := range slices.Concat(modules...) {
 		module.LogTo(o.log)
 		o.modules = append(o.modules, module)
@@ -149,7 +149,7 @@ func (o *OpenJob) output(output job.Output, sink *plugin.Instance, binary bool) 
 	if err != nil {
 		return nil, err
 	}
-	o.adopt(layout.Modules())
+	o.keepModules(layout.Modules())
 	if layout.Deletes() && !sink.Description.Sink.Deletes {
 		return nil, option.Errorf("mode", "mode: delete does not apply: the %s output cannot delete", output.Plugin)
 	}

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/bucketline/bucketline/host/event"
 	"github.com/bucketline/bucketline/host/job"
 	"github.com/bucketline/bucketline/host/ledger"
 	"github.com/bucketline/bucketline/host/plan"
@@ -47,36 +45,6 @@ type Launcher struct {
 	turn sync.Mutex
 }
 
-// A Cause is why a run happens.
-type Cause string
-
-// The causes.
-const (
-	ByCommand  Cause = "command"
-	BySchedule Cause = "schedule"
-	ByTrigger  Cause = "trigger"
-	ByMessage  Cause = "message"
-	ByReplay   Cause = "replay"
-)
-
-// An Occasion is one reason to run, which may take several tries on several workers.
-type Occasion struct {
-	ID    string
-	Cause Cause
-	// Key is the same at each try, and fit to be part of a NATS key.
-	Key string
-	// Record is nil if nothing will try again.
-	Record Record
-}
-
-// A Record keeps whether an occasion has had its run.
-type Record interface {
-	// Join notes that a try works on this life of a side ledger, and reports whether the run is over.
-	Join(ctx context.Context, life string, try Summary) (over bool, err error)
-	// Keep fails with [ledger.ErrClosed] if another try has ended the run.
-	Keep(ctx context.Context, s Summary) error
-}
-
 // Request runs the job as a trigger or a message asks.
 func (l *Launcher) Request(ctx context.Context, occasion Occasion, request trigger.Request) Summary {
 	if request.Plain() && l.Job.Input.When.Window != nil {
@@ -90,31 +58,6 @@ func (l *Launcher) Request(ctx context.Context, occasion Occasion, request trigg
 		occasion.Cause = ByReplay
 	}
 	return l.launch(ctx, occasion, firing{Request: request, scope: ScopeOf(l.Job, request)})
-}
-
-// ScopeOf is what a run on request covers.
-func ScopeOf(j *job.Job, request trigger.Request) plan.Scope {
-	scope := plan.Scope{
-		Run: event.Run{
-			Now: time.Now().UTC(), Start: request.From.UTC(), End: request.To.UTC(), Message: request.Message, EventTime: request.EventTime,
-		},
-		From: request.From.Time, To: request.To.Time, AnyAge: request.Replay, Names: request.ObjectNames,
-	}
-	if !j.ReadsMessage {
-		scope.Run.Message = nil
-	}
-	if lateness := time.Duration(j.Input.Plan.Lateness); request.EventTime != nil {
-		scope.From, scope.To = shift(scope.From, -lateness), shift(scope.To, lateness)
-	}
-	return scope
-}
-
-// shift moves a bound, unless it is open.
-func shift(bound time.Time, by time.Duration) time.Time {
-	if bound.IsZero() {
-		return bound
-	}
-	return bound.Add(by)
 }
 
 // A firing is what one try of an occasion is to do.
@@ -230,29 +173,6 @@ func (l *Launcher) Tidy(ctx context.Context, occasion Occasion, request trigger.
 		return nil
 	}
 	return l.side(occasion, request).CloseLife(ctx, life)
-}
-
-// notifiedKeys picks the keys that are the job's to read, and counts the others.
-func (o *OpenJob) notifiedKeys(notified []trigger.Notified, run *event.Run) (keys []string, outside int) {
-	keys = []string{}
-	for _, n := range notified {
-		if strings.HasSuffix(o.Pipeline.Input.Source.Location.URL, "/"+n.Bucket+"/") && o.Planner.Covers(run, n.Key) {
-			keys = append(keys, n.Key)
-		}
-	}
-	return keys, len(notified) - len(keys)
-}
-
-// keep puts a try on record. One that another has overtaken counts as interrupted, so that a run's end is told once.
-func keep(ctx context.Context, occasion Occasion, s *Summary) (kept bool) {
-	if occasion.Record == nil || s.Interrupted {
-		return !s.Interrupted
-	}
-	err := occasion.Record.Keep(ctx, *s)
-	if err != nil {
-		s.Err, s.Error, s.Interrupted = err, err.Error(), errors.Is(err, ledger.ErrClosed)
-	}
-	return err == nil
 }
 
 // end records a try, and closes its side ledger if it has one that the summary does not name.

@@ -73,19 +73,10 @@ func (j *liveJob) answer(held *queue.HeldTrigger, request trigger.Request, malfo
 	// Where fingerprints make a second run harmless, only an id needs a receipt.
 	if request.ID != "" || request.Replay || v == nil || !v.Planner.Fingerprints() {
 		receipt := j.Queue.Receipt(j.name(), occasion.ID)
-		switch standing, err := receipt.Claim(j.ctx, held.Stamp); {
-		case err != nil:
+		if due, err := j.claim(receipt, held.Stamp, occasion, request); err != nil {
 			held.Return(time.Second)
 			return
-		case standing.Owner != held.Stamp:
-			j.log.Info(fmt.Sprintf("%s: a second trigger with the id %q is ignored", j.name(), request.ID), "run", request.ID)
-			held.Done()
-			return
-		case standing.Over:
-			if j.launcher.Tidy(j.ctx, occasion, request, standing.Life, *standing.Last) != nil {
-				held.Return(time.Second)
-				return
-			}
+		} else if !due {
 			held.Done()
 			return
 		}
@@ -108,6 +99,20 @@ func (j *liveJob) answer(held *queue.HeldTrigger, request trigger.Request, malfo
 	default:
 		held.Done()
 	}
+}
+
+// claim reports whether the message with that stamp has a run to make.
+func (j *liveJob) claim(receipt queue.Receipt, stamp string, occasion run.Occasion, request trigger.Request) (due bool, err error) {
+	switch standing, err := receipt.Claim(j.ctx, stamp); {
+	case err != nil:
+		return false, err
+	case standing.Owner != stamp:
+		j.log.Info(fmt.Sprintf("%s: a second trigger with the id %q is ignored", j.name(), request.ID), "run", request.ID)
+		return false, nil
+	case standing.Over:
+		return false, j.launcher.Tidy(j.ctx, occasion, request, standing.Life, *standing.Last)
+	}
+	return true, nil
 }
 
 // lacksSomething reports whether a replay's output needs what another worker may have.

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxMessage bounds a message that templates can read, since each task stores it.
-	MaxMessage = 256 << 10
+	// maxMessage bounds a message that templates can read, since each task stores it.
+	maxMessage = 256 << 10
 	maxID      = 256
 )
 
@@ -114,9 +114,9 @@ func ParseMessage(message []byte) (r Request, err error) {
 		return r, err
 	}
 	switch {
-	case len(message) > MaxMessage && r.Notified == nil:
-		return r, fmt.Errorf("the message has %d bytes, and the most is %d KiB", len(message), MaxMessage>>10)
-	case len(message) <= MaxMessage && json.Valid(message):
+	case len(message) > maxMessage && r.Notified == nil:
+		return r, fmt.Errorf("the message has %d bytes, and the most is %d KiB", len(message), maxMessage>>10)
+	case len(message) <= maxMessage && json.Valid(message):
 		r.Message = message
 	}
 	return r, nil

@@ -6,8 +6,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -17,30 +15,11 @@ import (
 	"github.com/bucketline/bucketline/host/retry"
 )
 
-// A Front answers a worker's HTTP requests, and says "not ready" until there is a worker.
-type Front struct{ mux atomic.Pointer[http.ServeMux] }
-
-// NewFront makes a front for a worker that is still waiting for NATS.
-func NewFront() *Front {
-	front, mux := &Front{}, http.NewServeMux()
-	handleHealth(mux, func() error { return errNoNATS })
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, errNoNATS.Error(), http.StatusServiceUnavailable)
-	})
-	front.Open(mux)
-	return front
-}
-
-// Open hands all further requests to mux.
-func (f *Front) Open(mux *http.ServeMux) { f.mux.Store(mux) }
-
-func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) { f.mux.Load().ServeHTTP(w, r) }
-
 // AwaitNATS calls open until NATS is there. An error that waiting cannot mend, such as a wrong password, ends it.
 func AwaitNATS[T any](ctx context.Context, log *slog.Logger, open func() (T, error)) (T, error) {
 	for said := ""; ; retry.Sleep(ctx, time.Second) {
 		opened, err := open()
-		if err == nil || ctx.Err() != nil || !starting(err) {
+		if err == nil || ctx.Err() != nil || !natsStarting(err) {
 			return opened, err
 		}
 		if said != err.Error() {
@@ -53,7 +32,7 @@ func AwaitNATS[T any](ctx context.Context, log *slog.Logger, open func() (T, err
 // noPeers is JetStream's answer while too few of a cluster's servers are up to hold a new stream.
 const noPeers jetstream.ErrorCode = 10005
 
-func starting(err error) bool {
+func natsStarting(err error) bool {
 	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == noPeers {
 		return true
 	}
