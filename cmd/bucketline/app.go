@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -125,6 +126,9 @@ func (a *app) start(flags *pflag.FlagSet) (err error) {
 	flags.VisitAll(func(flag *pflag.Flag) { err = cmp.Or(err, syncVariable(flag)) })
 	if err != nil {
 		return err
+	}
+	if a.nats.State == "" { // as from a shell's unset variable; a fresh ledger here would deliver everything again
+		return errors.New("--state is empty")
 	}
 	if a.memory < worker.MinMemory {
 		return fmt.Errorf("--memory is %s, and the least is %s", a.memory, option.Size(worker.MinMemory))

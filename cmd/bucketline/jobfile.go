@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,11 +34,21 @@ func (f *jobFile) source(path string) (job.Source, error) {
 	if err != nil {
 		return source, err
 	}
-	if source.Text, err = os.ReadFile(path); err != nil {
+	if source.Text, err = readJob(path); err != nil {
 		return source, usagef("cannot read the job: %w", err)
 	}
 	source.Dir, err = filepath.Abs(filepath.Dir(path))
 	return source, err
+}
+
+// readJob stops once the file is too large to load, since it may be a data file named by mistake.
+func readJob(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, job.MaxSize+1))
 }
 
 // addPairs reads the values of a flag that takes name=value. Its error quotes none, since one may be a secret.
