@@ -128,9 +128,17 @@ func admit(e *event.Event) error {
 }
 
 // runFrom takes an event through the steps from first on, to its end.
+//
+//nolint:errorlint // These errors are never wrapped, and this runs for each event.
 func (r *Runner) runFrom(first int, e *event.Event) {
 	for i := first; i < len(r.steps); i++ {
-		switch err := r.steps[i].run(e, &r.workspaces[i]); err { //nolint:errorlint // these are never wrapped, and this runs for each event
+		var err error
+		if s, w := &r.steps[i], &r.workspaces[i]; s.OnError == OnErrorKeep {
+			err = s.attemptOrUndo(e, w)
+		} else {
+			err = s.attempt(e, w)
+		}
+		switch err {
 		case nil:
 		case errDropped:
 			r.counts.Dropped++
@@ -149,10 +157,7 @@ func (r *Runner) reject(step int, e *event.Event, err error) {
 	r.out.Reject(e.Rejection(fmt.Errorf("%s: %w", r.steps[step].label, err)))
 }
 
-func (s *step) run(e *event.Event, w *workspace) error {
-	if s.OnError != OnErrorKeep {
-		return s.attempt(e, w)
-	}
+func (s *step) attemptOrUndo(e *event.Event, w *workspace) error {
 	before := e.Mark()
 	err := s.attempt(e, w)
 	if err == nil || errors.Is(err, errDropped) || errors.Is(err, errReplaced) {

@@ -263,7 +263,7 @@ func checkRanges(literals []ast.Node) check {
 		}
 		prefixes[i], _ = ParseRange(text.Value) // checkCall has seen it
 	}
-	return func(v Value, text []byte) answer {
+	return func(_ Value, text []byte) answer {
 		address, _ := ParseAddress(text)
 		return answerOf(slices.ContainsFunc(prefixes, func(p netip.Prefix) bool { return p.Contains(address) }))
 	}
