@@ -38,11 +38,12 @@ func (r *Routed) Reset() {
 }
 
 // endEvent makes an event of the data that was appended since the last one.
-func (r *Routed) endEvent(origin *event.Origin, to address) {
+// Fixed says that all the origin's events have one address.
+func (r *Routed) endEvent(origin *event.Origin, to address, fixed bool) {
 	r.ends = append(r.ends, len(r.data))
 	if n := len(r.runs); n > 0 {
 		last := &r.runs[n-1]
-		if last.origin == origin && bytes.Equal(r.addresses[last.addressStart:], to) {
+		if last.origin == origin && (fixed || bytes.Equal(r.addresses[last.addressStart:], to)) {
 			last.end++
 			return
 		}

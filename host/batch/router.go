@@ -59,7 +59,7 @@ func (r *Router) Route(e *event.Event, into *Routed) error {
 	if r.layout.sink.Kind == Events {
 		into.positions = append(into.positions, e.Position())
 	}
-	into.endEvent(e.Origin(), r.address)
+	into.endEvent(e.Origin(), r.address, r.addressed != nil)
 	return nil
 }
 

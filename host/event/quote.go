@@ -53,9 +53,9 @@ func literalEnd(text []byte) int {
 	return i
 }
 
-// appendUnescaped decodes the inside of a string that the scanner has passed.
+// AppendUnescaped decodes the inside of a string that the scanner has passed.
 // Half a surrogate pair becomes U+FFFD.
-func appendUnescaped(dst, text []byte) []byte {
+func AppendUnescaped(dst, text []byte) []byte {
 	for {
 		i := bytes.IndexByte(text, '\\')
 		if i < 0 {
@@ -91,4 +91,20 @@ func hexRune(text []byte) rune {
 		}
 	}
 	return r
+}
+
+// IsPlain reports whether text is ASCII that a JSON string holds without escapes.
+func IsPlain(text []byte) bool {
+	if len(text) < 8 {
+		word := uint64(' ' * eachByte)
+		for _, c := range text {
+			word = word<<8 | uint64(c)
+		}
+		return special(word) == 0
+	}
+	found := special(binary.LittleEndian.Uint64(text[len(text)-8:]))
+	for ; len(text) > 8 && found == 0; text = text[8:] {
+		found = special(binary.LittleEndian.Uint64(text))
+	}
+	return found == 0
 }

@@ -101,7 +101,7 @@ func (v Value) AppendText(dst []byte) []byte {
 		return dst
 	case String:
 		quoted := v.source()
-		return appendUnescaped(dst, quoted[1:len(quoted)-1])
+		return AppendUnescaped(dst, quoted[1:len(quoted)-1])
 	default:
 		return v.AppendJSON(dst)
 	}
@@ -224,6 +224,6 @@ func (e *Event) nameOf(id nodeID) []byte {
 		return name
 	}
 	start := len(e.decoded)
-	e.decoded = appendUnescaped(e.decoded, name)
+	e.decoded = AppendUnescaped(e.decoded, name)
 	return e.decoded[start:len(e.decoded):len(e.decoded)]
 }
