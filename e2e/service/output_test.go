@@ -34,23 +34,26 @@ func TestANATSOutputWithoutAURLUsesTheEmbeddedServer(t *testing.T) {
 }
 
 func TestALongSpellOfRefusalsLosesNothing(t *testing.T) {
-	for code, status := range map[string]int{"AccessDenied": http.StatusForbidden, "ExpiredToken": http.StatusBadRequest} {
+	for code, c := range map[string]struct{ status, retries int }{
+		"AccessDenied": {http.StatusForbidden, 1},
+		"ExpiredToken": {http.StatusBadRequest, 2},
+	} {
 		t.Run(code, func(t *testing.T) {
 			r := newRig(t)
 			r.out.Proxy.SetHook(func(step testbed.Step) testbed.Fault {
 				if step.Operation != "UploadPart" {
 					return nil
 				}
-				return testbed.Refuse(status, code)
+				return testbed.Refuse(c.status, code)
 			})
 			ids := r.in.Fill("logs/1-", 3, 10)
 			worker := r.Serve()
 			worker.AwaitReadiness(http.StatusOK)
-			r.deploy(fmt.Sprintf("name: web\ninput: {s3: {%s, interval: 100ms}}\noutput: {s3: {%s, object-name: {name: web}, retry: {retries: 2, interval: 1ms}}}",
-				r.in.Options(), r.out.Options()))
+			r.deploy(fmt.Sprintf("name: web\ninput: {s3: {%s, interval: 100ms}}\noutput: {s3: {%s, object-name: {name: web}, retry: {retries: %d, interval: 1ms}}}",
+				r.in.Options(), r.out.Options(), c.retries))
 
 			// The spell outlasts the retries, and more objects arrive during it.
-			worker.AwaitStderr("(tried 3 times)")
+			worker.AwaitStderr(fmt.Sprintf("(tried %d times)", c.retries+1))
 			ids = append(ids, r.in.Fill("logs/2-", 1, 10)...)
 			if status, why := worker.Get("/readyz"); status != http.StatusServiceUnavailable || !strings.Contains(why, "output of web") {
 				t.Errorf("/readyz says %d %s", status, why)

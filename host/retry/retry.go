@@ -31,6 +31,8 @@ type Policy struct {
 	Denied bool
 	// Notify, when set, hears of each fault that will be retried, and how many came in a row.
 	Notify func(ctx context.Context, err error, failures int)
+	// GaveUp, when set, hears of a fault that has outlasted the retries.
+	GaveUp func(err error)
 	// Count, when set, hears once of every fault.
 	Count func(err error, retried bool)
 }
@@ -64,6 +66,9 @@ func (p Policy) Wait(ctx context.Context, failures int, err error) error {
 	case !p.retries(err):
 		return err
 	case failures > p.Retries:
+		if p.GaveUp != nil {
+			p.GaveUp(err)
+		}
 		if p.Place != "" {
 			err = fmt.Errorf("%s: %w", p.Place, err)
 		}

@@ -15,7 +15,7 @@ import (
 // troubleLasts outlasts the longest wait between two tries.
 const troubleLasts = 90 * time.Second
 
-// A trouble is a fault that one call has met again and again.
+// A trouble is a fault that one call has met again and again, or given up on.
 type trouble struct {
 	what string
 	at   time.Time
@@ -45,11 +45,12 @@ func (o *OpenJob) policy(options retry.Options, path string, call metrics.Call) 
 	// Many calls meet the same fault at once, and one line tells of them all.
 	sometimes := &rate.Sometimes{Interval: 5 * time.Second}
 	count := func(err error, retried bool) { o.figures.CallFailed(call, err, retried) }
-	return retry.Policy{Options: options, Place: path, Count: count, Notify: func(ctx context.Context, err error, failures int) {
-		what := path + ": " + o.Redact(err.Error())
-		sometimes.Do(func() { about.Warn(ctx, o.log, what+"; trying again") })
+	describe := func(err error) string { return path + ": " + o.Redact(err.Error()) }
+	note := func(err error) { o.latest.Store(&trouble{what: describe(err), at: time.Now()}) }
+	return retry.Policy{Options: options, Place: path, Count: count, GaveUp: note, Notify: func(ctx context.Context, err error, failures int) {
+		sometimes.Do(func() { about.Warn(ctx, o.log, describe(err)+"; trying again") })
 		if failures > 1 {
-			o.latest.Store(&trouble{what: what, at: time.Now()})
+			note(err)
 		}
 	}}
 }
