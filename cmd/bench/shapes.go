@@ -42,6 +42,7 @@ func shapeCases(filter benchCase) []benchCase {
 	}
 	cases := []benchCase{
 		vary("file", "from one folder to another", func(c *benchCase) { c.onDisk = true }),
+		vary("small-files", "on a folder of 5,000 files of 20 events", func(c *benchCase) { c.onDisk, c.data = true, smallObjects }),
 		vary("plugin", "between folders, through a third-party plugin", func(c *benchCase) {
 			c.onDisk, c.job.thirdParty, c.peer = true, true, nil
 			c.target = target{baseline: "filter-file", share: 0.9, memory: c.target.memory}
