@@ -128,14 +128,17 @@ func TestAWorkerDeletesTheFilesOfRemovedJobsAfterADay(t *testing.T) {
 	r.Run("pause", "kept").Expect(0)
 	worker.Kill()
 	worker.Wait()
-	for _, job := range []string{"kept", "old"} {
+	foreign := filepath.Join(r.State, "files", "00-reports") // It is looked at first.
+	e2e.Must(t, os.Mkdir(foreign, 0o755))
+	e2e.Must(t, os.WriteFile(filepath.Join(foreign, "theirs.csv"), nil, 0o644))
+	for _, job := range []string{"kept", "old", "theirs"} {
 		e2e.Must(t, os.Chtimes(filepath.Dir(fetched(job)[0]), time.Time{}, time.Now().Add(-25*time.Hour)))
 	}
 
 	worker = r.serve()
 	e2e.Await(t, "the old file to go", func() bool { return len(fetched("old")) == 0 })
 	worker.Signal(os.Interrupt)
-	if worker.Wait().Expect(0); len(fetched("kept")) != 1 || len(fetched("recent")) != 1 {
+	if worker.Wait().Expect(0); len(fetched("kept")) != 1 || len(fetched("recent")) != 1 || len(fetched("theirs")) != 1 {
 		t.Errorf("left are %q", fetched("*"))
 	}
 }

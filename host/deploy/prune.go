@@ -2,6 +2,8 @@ package deploy
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"io/fs"
 	"maps"
@@ -89,6 +91,10 @@ func (r *Registry) PruneCache(ctx context.Context) error {
 	}
 	var faults []error
 	for _, folder := range folders {
+		// A state folder such as "." can hold a user's own folder of the cache's name.
+		if sum, err := hex.DecodeString(folder.Name()); err != nil || len(sum) != sha256.Size || !folder.IsDir() {
+			continue
+		}
 		path := filepath.Join(r.cache, folder.Name())
 		if slices.ContainsFunc(objects, func(o *jetstream.ObjectInfo) bool { return strings.HasSuffix(o.Name, "/"+folder.Name()) }) {
 			faults = append(faults, os.Chtimes(path, time.Time{}, time.Now()))
