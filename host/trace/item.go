@@ -160,7 +160,7 @@ type Destination struct {
 	// {batch} and {schema} for what only a run can fill in.
 	URL string `json:"url,omitzero"`
 	// Values fills the placeholders in the plugin's own options, such as a subject's.
-	Values map[string]string `json:"values,omitzero"`
+	Values map[string]string `json:"values,omitempty"`
 	// Deletes says that the object would be deleted, not written.
 	Deletes bool `json:"deletes,omitzero"`
 }
