@@ -151,7 +151,7 @@ func (a *app) close() {
 // budget also holds the garbage collector to the host's share of it.
 func (a *app) budget() *worker.Budget {
 	budget := worker.NewBudget(int64(a.memory))
-	debug.SetMemoryLimit(budget.Heap())
+	holdHeap(budget.Heap())
 	return budget
 }
 

@@ -71,7 +71,7 @@ func (c *chunk) openPage(codec format.CompressionCodec, stored *io.SectionReader
 	}
 	r := c.reader
 	c.streamSize = min(streamSize(codec), size+lightStreamSize)
-	crowded := size > max(cap(c.buffer), c.streamSize) && r.held+size > r.budget.resident*3/4
+	crowded := size > max(cap(c.buffer), c.streamSize) && r.held+size > r.budget.resident*3/8
 	if c.streamSize > 0 && size > 0 && (size > r.budget.page || crowded) {
 		c.buffer = nil
 		c.page.stream(openStream(codec, stored, size), int64(size), streamBufferSize)
