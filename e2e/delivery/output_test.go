@@ -194,3 +194,22 @@ func TestAStoreThatRefusesChecksumsTakesSmallAndLargeBodies(t *testing.T) {
 	equal(t, "parts, and the one trial of CRC32", r.Proxy.Counts()["UploadPart"], 4)
 	r.expectDelivered()
 }
+
+func TestUploadsOfLostRepliesGoAlthoughTheirCleanUpFails(t *testing.T) {
+	r := newRig(t)
+	r.define("", r.s3(gzipped))
+	r.add(3, 5)
+	var creations, listings atomic.Int64
+	r.Proxy.SetHook(func(step testbed.Step) testbed.Fault {
+		switch {
+		case step.Operation == "CreateMultipartUpload" && step.After && creations.Add(1) <= 2:
+			return testbed.Reset()
+		case step.Operation == "ListMultipartUploads" && !step.After && listings.Add(1) <= 8: // more than the plugin's own tries
+			return testbed.Throttle()
+		}
+		return nil
+	})
+	r.run().Expect(0)
+	r.Proxy.SetHook(nil)
+	r.expectDelivered()
+}

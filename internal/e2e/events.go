@@ -114,7 +114,7 @@ func unwanted(what string, list []string) error {
 	if len(list) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%d %s, such as %q", len(list), what, list[0])
+	return fmt.Errorf("%d %s, such as %q", len(list), what, list[:min(len(list), 10)])
 }
 
 // CheckDelivered fails unless the objects under the prefix are whole, their events

@@ -50,7 +50,7 @@ func (s *sink) Stage(ctx context.Context, target sdk.Target, body io.Reader) (sd
 	}
 	staged, err := s.sendBody(ctx, target, upload{ID: id, ByCRC: byCRC}, body)
 	if err != nil {
-		s.cleanUp(ctx, func(ctx context.Context) error { return s.abort(ctx, target.Key, id) })
+		_ = s.cleanUp(ctx, func(ctx context.Context) error { return s.abort(ctx, target.Key, id) }) // The host's Discard is the next chance.
 		if errors.Is(err, sdk.ErrGone) {
 			// Someone aborted the upload. Nothing is wrong with the body, so the task is worth another try.
 			return nil, errors.New(err.Error())
@@ -95,8 +95,12 @@ func (s *sink) create(ctx context.Context, target sdk.Target, byCRC bool) (id st
 		doubt = doubt || sdk.Passing(err)
 		return id, err
 	})
-	if doubt {
-		s.cleanUp(ctx, func(ctx context.Context) error { return s.abortEmpty(ctx, target.Key, id) })
+	if !doubt {
+		return id, err
+	}
+	// The host discards only after a failure, so a Stage that went on would leave them for good.
+	if left := s.cleanUp(ctx, func(ctx context.Context) error { return s.abortEmpty(ctx, target.Key, id) }); sdk.Passing(left) {
+		return "", cmp.Or(err, left)
 	}
 	return id, err
 }
@@ -167,12 +171,12 @@ func (s *sink) putPart(ctx context.Context, in s3.UploadPartInput, p *part) (*s3
 	})
 }
 
-// cleanUp undoes the work of a Stage, even a cancelled one. If that fails too, the
-// host's Discard is the next chance.
-func (s *sink) cleanUp(ctx context.Context, undo func(context.Context) error) {
+// cleanUp undoes the work of a Stage, even a cancelled one.
+func (s *sink) cleanUp(ctx context.Context, undo func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 	defer cancel()
-	_, _ = persist(ctx, requestTimeout, func(ctx context.Context) (struct{}, error) { return struct{}{}, undo(ctx) })
+	_, err := persist(ctx, requestTimeout, func(ctx context.Context) (struct{}, error) { return struct{}{}, undo(ctx) })
+	return err
 }
 
 // persist gives a request a few quick tries, for as long as its fault may pass.
