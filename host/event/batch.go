@@ -91,7 +91,7 @@ type Run struct {
 	EventTime *Path `json:"event-time,omitempty"`
 }
 
-// AddRecord notes a record. It fills it in place, which takes a third of the time of copying one in.
+// AddRecord notes a record. It fills it in place, which is faster than copying one in.
 func (b *Batch) AddRecord(start, length int, at Position) {
 	b.Records = append(b.Records, Record{})
 	record := &b.Records[len(b.Records)-1]

@@ -60,7 +60,7 @@ func (v Value) Add(path Path, json []byte) error {
 func (v Value) put(path Path, value Value, overwrite bool) error {
 	place, err := v.makePlace(path, overwrite)
 	if place != 0 {
-		v.event.move(place, value.id)
+		v.event.move(place, value.node())
 	}
 	return err
 }
@@ -143,8 +143,9 @@ func (v Value) link(tail, id nodeID) {
 }
 
 // move gives one node the value of another. It keeps its name and place.
-func (e *Event) move(to, from nodeID) {
-	dst, src := e.edit(to), &e.nodes[from]
+func (e *Event) move(to nodeID, src *node) {
+	const ofValue = escapedText | stale
+	dst := e.edit(to)
 	dst.kind, dst.start, dst.end, dst.first = src.kind, src.start, src.end, src.first
 	dst.flags = dst.flags&^ofValue | src.flags&ofValue
 	e.adopt(to, dst.first)
@@ -201,7 +202,7 @@ func (v Value) Deduplicate() (repeated bool) {
 			continue
 		}
 		member.Remove()
-		e.move(e.table[at], member.id)
+		e.move(e.table[at], member.node())
 		repeated = true
 	}
 	return repeated

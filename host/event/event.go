@@ -78,9 +78,6 @@ const (
 	// edited or holds white space. The ancestors of a stale node are stale.
 	stale
 	removed
-
-	// ofValue are the flags that go with a value, and not with its place.
-	ofValue = escapedText | stale
 )
 
 // Parse makes the event from exactly one JSON value, of any kind. It copies text.

@@ -16,7 +16,7 @@ func (v Value) Scalar() *Scalar {
 	return &Scalar{padded: append(v.AppendJSON(nil), padding...), kind: v.Kind(), flags: v.node().flags & escapedText}
 }
 
-// PutScalar is Set, or without overwrite Add, in half the time.
+// PutScalar is Set, or without overwrite Add, that spares the scan.
 func (v Value) PutScalar(path Path, s *Scalar, overwrite bool) error {
 	e := v.event
 	if e.outgrownBy(s.padded) {
@@ -28,9 +28,6 @@ func (v Value) PutScalar(path Path, s *Scalar, overwrite bool) error {
 	}
 	start := len(e.text)
 	e.text = append(e.text, s.padded...)
-	n := e.edit(place)
-	n.kind, n.start, n.end, n.first = s.kind, uint32(start), uint32(len(e.text)-len(padding)), 0
-	n.flags = n.flags&^ofValue | s.flags
-	e.touch(n.parent)
+	e.move(place, &node{kind: s.kind, flags: s.flags, start: uint32(start), end: uint32(len(e.text) - len(padding))})
 	return nil
 }
