@@ -101,7 +101,7 @@ func (p *pass) fail(index int, kind ledger.Kind, reason string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if _, failed := p.setAside[index]; !failed {
-		p.setAside[index] = p.objects[index].Fail(p.Input.Source.ShownURL(), kind, reason)
+		p.setAside[index] = p.objects[index].Fail(p.Input.URL, kind, reason)
 	}
 }
 

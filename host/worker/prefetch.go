@@ -89,7 +89,7 @@ func (w *Worker) prefetch(ctx context.Context, objects []ledger.Object) iter.Seq
 // fetch is called with a place among the downloads, and gives it up when the connection is free.
 func (w *Worker) fetch(ctx context.Context, object sdk.Object, f *fetched) {
 	defer close(f.ready)
-	ctx = about.With(ctx, "object", w.Input.Source.ShownURL()+object.Key)
+	ctx = about.With(ctx, "object", w.Input.URL+object.Key)
 	d := &download{ctx: ctx, input: &w.Input, object: object}
 	hangUp := sync.OnceFunc(func() {
 		d.Close()

@@ -82,7 +82,7 @@ func (p *pass) origin(index int, facts []event.Fact) *event.Origin {
 }
 
 func (in *Input) origin(key string, facts []event.Fact, run *event.Run) *event.Origin {
-	origin := &event.Origin{Key: key, URL: in.Source.ShownURL() + key, Facts: facts, Run: run}
+	origin := &event.Origin{Key: key, URL: in.URL + key, Facts: facts, Run: run}
 	if !in.ListOnly {
 		origin.DataField = in.DataField
 	}
