@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/bucketline/bucketline/host/plugin"
 	"github.com/bucketline/bucketline/sdk"
 )
 
@@ -20,8 +21,6 @@ var ownPlugins = []sdk.Plugin{{
 	Input: sdk.SourceInput(asConfigured[folder]), Output: sdk.ObjectOutput(asConfigured[folder]),
 }}
 
-const executablePrefix = "bucketline-plugin-"
-
 func asConfigured[Config any](_ context.Context, config Config) (Config, error) { return config, nil }
 
 func installPlugin(dir, name string) error {
@@ -32,12 +31,12 @@ func installPlugin(dir, name string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return os.Symlink(self, filepath.Join(dir, executablePrefix+name))
+	return os.Symlink(self, filepath.Join(dir, plugin.ExecutablePrefix+name))
 }
 
 // serveIfPlugin reports whether the program was started as a plugin, which has then ended.
 func serveIfPlugin() bool {
-	i := slices.IndexFunc(ownPlugins, func(p sdk.Plugin) bool { return filepath.Base(os.Args[0]) == executablePrefix+p.Name })
+	i := slices.IndexFunc(ownPlugins, func(p sdk.Plugin) bool { return filepath.Base(os.Args[0]) == plugin.ExecutablePrefix+p.Name })
 	if i >= 0 {
 		sdk.Serve(ownPlugins[i])
 	}
