@@ -21,7 +21,11 @@ func TestARunWithTwoLeadersEndsOnceAndNotEarly(t *testing.T) {
 	var listings atomic.Int64
 	r.in.Proxy.SetHook(func(step testbed.Step) testbed.Fault {
 		if step.Operation == "ListObjectsV2" && step.After && listings.Add(1) == 1 {
+			// Its threads stop some time after the signal, and must not get to claim anything.
 			first.Signal(syscall.SIGSTOP)
+			if _, err := syscall.Wait4(first.PID(), nil, syscall.WUNTRACED, nil); err != nil {
+				t.Error(err)
+			}
 			close(listing)
 		}
 		return nil

@@ -186,7 +186,8 @@ func TestKillAtRandomBehindAFaultyStore(t *testing.T) {
 		random := rand.New(rand.NewPCG(*seed, 0))
 		faults := testbed.RandomFaults(*seed, 0.15)
 		kills := 0
-		for round := range *rounds {
+		// A quick run can end before its kill, so a shape with few requests may need more rounds.
+		for round := 0; round < *rounds || kills < *rounds && round < *rounds+3; round++ {
 			j.feed(4, 50)
 			if round == 0 {
 				j.feed(1, 20_000) // large enough to be streamed
